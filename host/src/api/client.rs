@@ -1,0 +1,120 @@
+//! JSON requests to an API server, over one HTTP/2 connection.
+
+use crate::{interface::Failure, text};
+use http::{Method, Request, header};
+use http_body_util::{BodyExt, Limited};
+use hyper_util::client::legacy::{self, connect::HttpConnector};
+use hyper_util::rt::{TokioExecutor, TokioTimer};
+use kube::client::{Body, ConfigExt};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use std::time::Duration;
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+const REPLY_BYTES: usize = 32 << 20;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    /// The HTTP status, or 0 if there was no usable reply.
+    pub code: u16,
+    pub message: String,
+}
+
+impl Error {
+    fn transport(error: &(dyn std::error::Error + 'static)) -> Self {
+        Self { code: 0, message: text::root_cause(error) }
+    }
+
+    /// The object is no longer as it was read.
+    pub fn is_stale(&self) -> bool {
+        matches!(self.code, 404 | 409)
+    }
+
+    pub fn is_invalid(&self) -> bool {
+        matches!(self.code, 400 | 413 | 422)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::passing("APIError", format!("a Kubernetes request failed: {error}"))
+    }
+}
+
+#[derive(Clone)]
+pub struct Client(pub(super) kube::Client);
+
+impl Client {
+    /// kube's own client speaks only HTTP/1.1, which costs a connection for each watch and far more CPU.
+    pub fn new(config: kube::Config) -> anyhow::Result<Self> {
+        let mut tcp = HttpConnector::new();
+        tcp.enforce_http(false);
+        tcp.set_nodelay(true);
+        tcp.set_connect_timeout(Some(Duration::from_secs(5)));
+        let mut tls = hyper_rustls::HttpsConnectorBuilder::new().with_tls_config(config.rustls_client_config()?).https_or_http();
+        if let Some(name) = config.tls_server_name.clone() {
+            tls = tls.with_server_name_resolver(hyper_rustls::FixedServerNameResolver::new(name.try_into()?));
+        }
+        let http = legacy::Client::builder(TokioExecutor::new())
+            .timer(TokioTimer::new())
+            .http2_keep_alive_interval(Duration::from_secs(20))
+            .build::<_, Body>(tls.enable_http1().enable_http2().wrap_connector(tcp));
+        let service = tower::ServiceBuilder::new()
+            .layer(config.base_uri_layer())
+            .option_layer(config.auth_layer()?)
+            .layer(config.extra_headers_layer()?)
+            .map_err(tower::BoxError::from)
+            .service(http);
+        Ok(Self(kube::Client::new(service, config.default_namespace)))
+    }
+
+    /// The body of a PATCH is a merge patch.
+    pub async fn send<T: DeserializeOwned>(&self, method: Method, path: &str, body: Option<&Value>) -> Result<T, Error> {
+        let content_type = if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
+        let request = Request::builder()
+            .method(method)
+            .uri(path)
+            .header(header::USER_AGENT, "capw")
+            .header(header::CONTENT_TYPE, content_type)
+            .body(body.map_or_else(Body::empty, |body| body.to_string().into_bytes().into()))
+            .map_err(|error| Error::transport(&error))?;
+        let exchange = async {
+            let (head, body) = self.0.send(request).await.map_err(|error| Error::transport(&error))?.into_parts();
+            let body = Limited::new(body, REPLY_BYTES).collect().await.map_err(|error| Error::transport(&*error))?;
+            Ok((head.status, body.to_bytes()))
+        };
+        let (status, body) = tokio::time::timeout(TIMEOUT, exchange).await.map_err(|error| Error::transport(&error))??;
+        if !status.is_success() {
+            let reply: Value = serde_json::from_slice(&body).unwrap_or_default();
+            let message = reply["message"].as_str().map_or_else(|| status.to_string(), Into::into);
+            return Err(Error { code: status.as_u16(), message });
+        }
+        serde_json::from_slice(&body).map_err(|error| Error::transport(&error))
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>, Error> {
+        self.send_if_found(Method::GET, path, None).await
+    }
+
+    pub async fn send_if_found<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<Option<T>, Error> {
+        match self.send(method, path, body).await {
+            Err(Error { code: 404, .. }) => Ok(None),
+            result => result.map(Some),
+        }
+    }
+
+    /// A write whose reply is of no interest.
+    pub async fn write(&self, method: Method, path: &str, body: &Value) -> Result<(), Error> {
+        self.send::<serde::de::IgnoredAny>(method, path, Some(body)).await.map(drop)
+    }
+
+    pub async fn delete(&self, path: &str) -> Result<(), Error> {
+        self.send_if_found::<serde::de::IgnoredAny>(Method::DELETE, path, None).await.map(drop)
+    }
+}

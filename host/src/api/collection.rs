@@ -1,0 +1,41 @@
+//! One kind that the host writes. Each write holds only if the object is still as it was read, and
+//! its reply goes into the cache, so nothing ever acts on a copy older than our own last write.
+
+use super::{Cache, Client, Error, Id, Object, Resource};
+use http::Method;
+use serde_json::{Value, json};
+use std::sync::Arc;
+
+pub struct Collection {
+    pub client: Client,
+    pub resource: Resource,
+    pub cache: Cache<Object>,
+}
+
+impl Collection {
+    pub async fn fetch(&self, id: &Id) -> Result<Option<Arc<Object>>, Error> {
+        Ok(self.client.get(&self.resource.path(id)).await?.map(|object| self.keep(object)))
+    }
+
+    pub async fn patch(&self, id: &Id, version: u64, mut patch: Value) -> Result<Arc<Object>, Error> {
+        patch["metadata"]["resourceVersion"] = version.to_string().into();
+        Ok(self.keep(self.client.send(Method::PATCH, &self.resource.path(id), Some(&patch)).await?))
+    }
+
+    pub async fn put_status(&self, object: &Object, status: Value) -> Result<Arc<Object>, Error> {
+        let mut body = json!({
+            "apiVersion": self.resource.api_version(),
+            "kind": self.resource.kind,
+            "metadata": {"name": object.id.name(), "resourceVersion": object.version.to_string()},
+        });
+        body["status"] = status;
+        let path = self.resource.path(&object.id) + "/status";
+        Ok(self.keep(self.client.send(Method::PUT, &path, Some(&body)).await?))
+    }
+
+    fn keep(&self, object: Object) -> Arc<Object> {
+        let object = Arc::new(object);
+        self.cache.refresh(&object.id, object.clone());
+        object
+    }
+}

@@ -1,0 +1,150 @@
+//! What a plugin can do. A [`Session`] serves one call, for one object, and checks each request
+//! against the plugin's [`Policy`] before any I/O.
+
+mod bootstrap;
+mod grant;
+mod kube;
+mod objects;
+mod policy;
+mod redact;
+mod secrets;
+mod ssh;
+mod workload;
+
+pub use grant::Grant;
+pub use policy::Policy;
+pub use redact::Redactor;
+pub use ssh::Pool as SshPool;
+
+use crate::api::{self, Client, Collection, Id, Object};
+use crate::child::Children;
+use crate::interface::Failure;
+use crate::sandbox::Limits;
+use serde_json::Value;
+use std::{collections::HashMap, sync::Arc};
+use tokio::sync::mpsc::UnboundedSender;
+
+/// An object of a plugin's, by the index of its collection.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Key {
+    pub kind: usize,
+    pub id: Id,
+}
+
+/// Something that a call can read.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Topic {
+    /// With an empty name, all of a kind in the namespace.
+    Object(Key),
+    Secret(Id),
+}
+
+/// News for a plugin's queue.
+pub enum Signal {
+    Changed(Key, u64),
+    Gone(Key),
+    Wake(Key),
+    SecretChanged(Id),
+    /// Wake this object at the topic's next change. It is sent before the read, so no change is missed.
+    Interest(Topic, Key),
+}
+
+#[derive(Clone)]
+pub struct Signals(pub UnboundedSender<Signal>);
+
+impl Signals {
+    /// Once the plugin has stopped, nobody needs to know.
+    pub fn send(&self, signal: Signal) {
+        let _ = self.0.send(signal);
+    }
+}
+
+/// What all the calls of one plugin share.
+pub struct Context {
+    pub client: Client,
+    pub children: Children,
+    pub policy: Policy,
+    pub limits: Limits,
+    pub collections: Vec<Collection>,
+    pub signals: Signals,
+    pub ssh: SshPool,
+}
+
+pub struct Session {
+    context: Arc<Context>,
+    key: Key,
+    /// As of our last write.
+    pub object: Arc<Object>,
+    pub cluster: Option<String>,
+    pub bootstrap_secret: Option<String>,
+    pub redactor: Redactor,
+    /// A write found the object changed. The rest of the pass is void, and the watch will bring the change.
+    pub stale: bool,
+    secrets: HashMap<String, Arc<secrets::Secret>>,
+    calls: usize,
+}
+
+impl Session {
+    pub fn new(context: Arc<Context>, key: Key, object: Arc<Object>) -> Self {
+        let (redactor, secrets) = Default::default();
+        Self { context, key, object, cluster: None, bootstrap_secret: None, redactor, stale: false, secrets, calls: 0 }
+    }
+
+    /// Fails if the plugin has made more host calls than it may.
+    pub fn within_call_limit(&self) -> Result<(), Failure> {
+        let limit = self.context.limits.host_calls;
+        if self.calls > limit { Err(Limits::exceeded("hostCalls", limit)) } else { Ok(()) }
+    }
+
+    pub async fn patch(&mut self, patch: Value) -> Result<(), api::Error> {
+        let written = self.context.collections[self.key.kind].patch(&self.key.id, self.object.version, patch).await;
+        self.keep(written)
+    }
+
+    pub async fn put_status(&mut self, status: Value) -> Result<(), api::Error> {
+        let written = self.context.collections[self.key.kind].put_status(&self.object, status).await;
+        self.keep(written)
+    }
+
+    pub fn follow(&self, topic: Topic) {
+        self.context.signals.send(Signal::Interest(topic, self.key.clone()));
+    }
+
+    fn keep(&mut self, written: Result<Arc<Object>, api::Error>) -> Result<(), api::Error> {
+        self.object = written.inspect_err(|error| self.stale |= error.is_stale())?;
+        Ok(())
+    }
+
+    /// Opens each host call.
+    fn admit(&mut self) -> Result<(), Failure> {
+        self.calls += 1;
+        if self.stale {
+            return Err(Failure::passing("Stale", "the object has changed during this call"));
+        }
+        self.within_call_limit()
+    }
+
+    fn namespace(&self) -> &str {
+        self.key.id.namespace()
+    }
+
+    /// Opens a host call that needs a grant.
+    fn admit_with(&mut self, capability: &str) -> Result<(), Failure> {
+        self.admit()?;
+        self.context.policy.allow(self.namespace(), capability)
+    }
+
+    fn within_message_size(&self, bytes: usize) -> Result<(), Failure> {
+        let limit = self.context.limits.message_size;
+        if bytes > limit { Err(Limits::exceeded("messageSize", format!("{} KiB", limit >> 10))) } else { Ok(()) }
+    }
+
+    /// An object in this namespace, by a name that the plugin gave.
+    fn sibling(&self, name: &str) -> Result<Id, Failure> {
+        if crate::text::is_dns_name(name) { Ok(self.key.id.sibling(name)) } else { Err(invalid(format!("{name:?} is not an object's name"))) }
+    }
+}
+
+fn invalid(message: impl Into<String>) -> Failure {
+    Failure::lasting("InvalidRequest", message)
+}

@@ -1,0 +1,247 @@
+//! Clusters and Machines, trimmed to what providers need, in one cache that all plugins share.
+
+use crate::api::{Cache, Cached, Change, Client, Id, Object, Resource, Scope, keys};
+use crate::capability::{Context, Key, Signal};
+use crate::interface::{Pairs, contract, lookup};
+use parking_lot::RwLock;
+use serde::Deserialize;
+use std::sync::{Arc, Weak};
+
+#[derive(Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Reference {
+    pub api_group: Box<str>,
+    pub kind: Box<str>,
+    pub name: Box<str>,
+}
+
+impl Reference {
+    /// The object that this refers to from `referrer`, if it is of one of the plugin's kinds.
+    pub fn key_in(&self, plugin: &Context, referrer: &Id) -> Option<Key> {
+        let is_ours = |resource: &Resource| resource.kind == *self.kind && resource.group == *self.api_group;
+        let kind = plugin.collections.iter().position(|collection| is_ours(&collection.resource))?;
+        Some(Key { kind, id: referrer.sibling(&self.name) })
+    }
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Endpoint {
+    pub host: String,
+    pub port: u16,
+}
+
+impl Endpoint {
+    pub fn valid(&self) -> Option<contract::Endpoint> {
+        (!self.host.is_empty() && self.port > 0).then(|| contract::Endpoint { host: self.host.clone(), port: self.port })
+    }
+}
+
+#[derive(PartialEq)]
+pub struct Cluster {
+    pub id: Id,
+    pub spec: ClusterSpec,
+    pub initialization: Initialization,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ClusterSpec {
+    pub paused: bool,
+    pub control_plane_endpoint: Endpoint,
+    pub control_plane_ref: Option<Reference>,
+    pub infrastructure_ref: Reference,
+    cluster_network: Network,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Network {
+    api_server_port: Option<u16>,
+    pods: Ranges,
+    services: Ranges,
+    service_domain: Option<String>,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Ranges {
+    cidr_blocks: Vec<String>,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Initialization {
+    pub infrastructure_provisioned: bool,
+    pub control_plane_initialized: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    initialization: Initialization,
+    node_ref: Option<Reference>,
+}
+
+impl From<Object> for Cluster {
+    fn from(object: Object) -> Self {
+        Self { spec: object.spec_as(), initialization: object.status_as::<Status>().initialization, id: object.id }
+    }
+}
+
+impl Cached for Cluster {
+    fn replaces(&self, cached: &Self) -> bool {
+        self != cached
+    }
+}
+
+impl Cluster {
+    pub fn facts(&self) -> contract::Cluster {
+        let network = &self.spec.cluster_network;
+        contract::Cluster {
+            name: self.id.name().into(),
+            endpoint: self.spec.control_plane_endpoint.valid(),
+            pod_cidrs: network.pods.cidr_blocks.clone(),
+            service_cidrs: network.services.cidr_blocks.clone(),
+            service_domain: network.service_domain.clone(),
+            api_server_port: network.api_server_port,
+            control_plane_initialized: self.initialization.control_plane_initialized,
+            infrastructure: None,
+        }
+    }
+}
+
+#[derive(PartialEq)]
+pub struct Machine {
+    pub id: Id,
+    pub spec: MachineSpec,
+    labels: Pairs,
+    node: Option<Box<str>>,
+    deleting: bool,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct MachineSpec {
+    pub cluster_name: Box<str>,
+    pub bootstrap: Bootstrap,
+    infrastructure_ref: Reference,
+    version: Option<String>,
+    failure_domain: Option<String>,
+    #[serde(rename = "providerID")]
+    provider_id: Option<String>,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Bootstrap {
+    pub data_secret_name: Option<String>,
+}
+
+impl From<Object> for Machine {
+    fn from(object: Object) -> Self {
+        let node = object.status_as::<Status>().node_ref.map(|node| node.name);
+        Self { spec: object.spec_as(), node, deleting: object.deleted.is_some(), id: object.id, labels: object.labels }
+    }
+}
+
+impl Cached for Machine {
+    fn replaces(&self, cached: &Self) -> bool {
+        self != cached
+    }
+}
+
+impl Machine {
+    pub fn facts(&self) -> contract::Machine {
+        contract::Machine {
+            name: self.id.name().into(),
+            labels: self.labels.clone(),
+            control_plane: lookup(&self.labels, keys::CONTROL_PLANE).is_some(),
+            version: self.spec.version.clone(),
+            failure_domain: self.spec.failure_domain.clone(),
+            provider_id: self.spec.provider_id.clone(),
+            addresses: Vec::new(),
+            allotted_addresses: Vec::new(),
+            node: self.node.as_deref().map(Into::into),
+            deleting: self.deleting,
+        }
+    }
+}
+
+/// The Cluster and the Machine that an object belongs to, as far as they exist.
+#[derive(Default)]
+pub struct Owners {
+    pub cluster: Option<Arc<Cluster>>,
+    pub machine: Option<Arc<Machine>>,
+}
+
+type Plugins = Arc<RwLock<Vec<Weak<Context>>>>;
+
+pub struct Capi {
+    clusters: Cache<Cluster>,
+    machines: Cache<Machine>,
+    plugins: Plugins,
+}
+
+impl Default for Capi {
+    fn default() -> Self {
+        let plugins = Plugins::default();
+        let clusters = Cache::new(to_each(&plugins, |plugin, cluster: &Cluster| {
+            wake(plugin, cluster.spec.infrastructure_ref.key_in(plugin, &cluster.id));
+            for (kind, collection) in plugin.collections.iter().enumerate() {
+                for object in collection.cache.in_namespace(cluster.id.namespace()) {
+                    let name = Some(cluster.id.name());
+                    if object.label(keys::CLUSTER_NAME) == name || object.owner_name("Cluster") == name {
+                        wake(plugin, Some(Key { kind, id: object.id.clone() }));
+                    }
+                }
+            }
+        }));
+        let machines = Cache::new(to_each(&plugins, |plugin, machine: &Machine| {
+            wake(plugin, machine.spec.infrastructure_ref.key_in(plugin, &machine.id));
+        }));
+        Self { clusters, machines, plugins }
+    }
+}
+
+fn to_each<T>(plugins: &Plugins, tell: fn(&Context, &T)) -> impl Fn(&Id, Change<T>) + use<T> {
+    let plugins = plugins.clone();
+    move |_, (Change::Stored(owner) | Change::Removed(owner))| {
+        plugins.read().iter().filter_map(Weak::upgrade).for_each(|plugin| tell(&plugin, owner));
+    }
+}
+
+fn wake(plugin: &Context, key: Option<Key>) {
+    if let Some(key) = key {
+        plugin.signals.send(Signal::Wake(key));
+    }
+}
+
+impl Capi {
+    /// Never returns.
+    pub async fn follow(&self, client: &Client, namespace: Option<String>) {
+        let scope = Scope { namespace, labels: None };
+        let clusters = Resource::new("cluster.x-k8s.io/v1beta2", "Cluster", "clusters");
+        let machines = Resource::new("cluster.x-k8s.io/v1beta2", "Machine", "machines");
+        tokio::join!(self.clusters.follow(client, &clusters, &scope), self.machines.follow(client, &machines, &scope));
+    }
+
+    pub(super) async fn listed(&self) {
+        self.clusters.listed().await;
+        self.machines.listed().await;
+    }
+
+    /// From now on, a change to a Cluster or Machine wakes the plugin's objects that belong to it.
+    pub(super) fn subscribe(&self, plugin: &Arc<Context>) {
+        let mut plugins = self.plugins.write();
+        plugins.retain(|plugin| plugin.strong_count() > 0);
+        plugins.push(Arc::downgrade(plugin));
+    }
+
+    pub(super) fn owners(&self, object: &Object) -> Owners {
+        let machine = object.owner_name("Machine").and_then(|name| self.machines.get(&object.id.sibling(name)));
+        let of_machine = machine.as_ref().map(|machine| &*machine.spec.cluster_name);
+        let cluster = object.owner_name("Cluster").or(of_machine).or(object.label(keys::CLUSTER_NAME));
+        Owners { cluster: cluster.and_then(|name| self.clusters.get(&object.id.sibling(name))), machine }
+    }
+}

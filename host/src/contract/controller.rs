@@ -1,0 +1,154 @@
+//! Runs one plugin: its watches, its queue and its passes, in one task of its own (G1, G5).
+
+use super::capi::Capi;
+use super::crd::Served;
+use super::events::Events;
+use super::pass;
+use super::queue::{Next, Queue};
+use crate::api::{self, Cache, Change, Client, Collection, Object, Resource, Scope, keys};
+use crate::capability::{Context, Key, Policy, Session, Signal, Signals, SshPool};
+use crate::child::Children;
+use crate::interface::Pairs;
+use crate::sandbox::Runner;
+use futures::{FutureExt, future::join_all};
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::{JoinHandle, JoinSet};
+use tracing::Instrument;
+
+/// What all plugins share.
+pub struct Host {
+    pub client: Client,
+    pub children: Children,
+    pub capi: Capi,
+    pub plugin_namespace: String,
+    pub namespace: Option<String>,
+    pub watch_filter: Option<String>,
+}
+
+pub struct Plugin {
+    pub runner: Runner<Session>,
+    pub kinds: Vec<Served>,
+    pub policy: Policy,
+    pub settings: Pairs,
+}
+
+/// What one plugin's passes share. `kinds` and the context's collections have the same order.
+pub(super) struct Shared {
+    pub host: Arc<Host>,
+    pub context: Arc<Context>,
+    pub runner: Runner<Session>,
+    pub kinds: Vec<Served>,
+    pub settings: Pairs,
+    pub events: Events,
+}
+
+pub struct Controller {
+    stop: oneshot::Sender<()>,
+    task: JoinHandle<()>,
+}
+
+impl Controller {
+    pub fn start(host: Arc<Host>, Plugin { runner, mut kinds, policy, settings }: Plugin) -> Self {
+        kinds.retain(|kind| kind.is_reconciled);
+        let (sender, receiver) = mpsc::unbounded_channel();
+        let signals = Signals(sender);
+        let collection = |(kind, served): (usize, &Served)| {
+            let signals = signals.clone();
+            let cache = Cache::new(move |id, change: Change<Object>| {
+                let key = Key { kind, id: id.clone() };
+                signals.send(match change {
+                    Change::Stored(object) => Signal::Changed(key, object.version),
+                    Change::Removed(_) => Signal::Gone(key),
+                });
+            });
+            Collection { client: host.client.clone(), resource: served.resource.clone(), cache }
+        };
+        let events = Events::new(host.client.clone(), &policy.plugin);
+        let context = Arc::new(Context {
+            collections: kinds.iter().enumerate().map(collection).collect(),
+            client: host.client.clone(),
+            children: host.children.clone(),
+            limits: runner.limits,
+            ssh: SshPool::default(),
+            policy,
+            signals,
+        });
+        host.capi.subscribe(&context);
+
+        let shared = Arc::new(Shared { host, context, runner, kinds, settings, events });
+        let (stop, stopped) = oneshot::channel();
+        let task = tokio::spawn(async move {
+            let mut passes = JoinSet::new();
+            tokio::select! {
+                _ = stopped => {}
+                () = watch(&shared) => {}
+                () = work(&shared, receiver, &mut passes) => {}
+            }
+            passes.shutdown().await;
+        });
+        Self { stop, task }
+    }
+
+    /// Cuts short the calls in progress, as a crash would, and returns when none is left.
+    pub async fn stop(self) {
+        drop(self.stop);
+        let _ = self.task.await;
+    }
+}
+
+async fn watch(Shared { host, context, .. }: &Shared) {
+    let labels = host.watch_filter.as_ref().map(|value| format!("{}={value}", keys::WATCH_FILTER));
+    let scope = Scope { namespace: host.namespace.clone(), labels };
+    let kinds = join_all(context.collections.iter().map(|it| it.cache.follow(&host.client, &it.resource, &scope)));
+
+    let resource = Resource::new("v1", "Secret", "secrets");
+    let labelled = Scope { labels: Some(keys::secret_label(&context.policy.plugin)), ..scope.clone() };
+    let secrets = api::watch_metadata(&host.client, &resource, &labelled, |secret| {
+        if let Some(secret) = secret {
+            context.signals.send(Signal::SecretChanged(secret.id));
+        }
+    });
+    tokio::join!(kinds, secrets);
+}
+
+async fn work(shared: &Arc<Shared>, mut signals: mpsc::UnboundedReceiver<Signal>, passes: &mut JoinSet<(Key, u64, Next)>) {
+    let context = &shared.context;
+    // With a cache half filled, an owner or a claim that exists could seem not to.
+    shared.host.capi.listed().await;
+    for collection in &context.collections {
+        collection.cache.listed().await;
+    }
+
+    let mut queue = Queue::default();
+    let mut tidying = tokio::time::interval(Duration::from_secs(60));
+    loop {
+        while let Ok(signal) = signals.try_recv() {
+            queue.signal(signal);
+        }
+        while passes.len() < context.limits.concurrency
+            && let Some(key) = queue.start()
+        {
+            passes.spawn(pass_over(shared.clone(), key));
+        }
+        tokio::select! {
+            Some(signal) = signals.recv() => queue.signal(signal),
+            Some(Ok((key, version, next))) = passes.join_next() => queue.finish(&key, version, next),
+            () = queue.tick() => {}
+            _ = tidying.tick() => {
+                queue.tidy();
+                context.ssh.close_idle();
+            }
+        }
+    }
+}
+
+async fn pass_over(shared: Arc<Shared>, key: Key) -> (Key, u64, Next) {
+    let collection = &shared.context.collections[key.kind];
+    let Some(object) = collection.cache.get(&key.id) else { return (key, 0, Next::Idle) };
+    let span = tracing::info_span!("pass", plugin = shared.context.policy.plugin, kind = collection.resource.kind, object = %key.id);
+    let version = object.version;
+    let pass = AssertUnwindSafe(pass::run(&shared, key.clone(), object).instrument(span)).catch_unwind();
+    let (version, next) = pass.await.unwrap_or((version, Next::Retry(Duration::MAX)));
+    (key, version, next)
+}

@@ -1,0 +1,207 @@
+//! A plugin's description to its CRDs: the contract's fields and labels merged in, and the templates derived.
+
+use super::role::{self, Role};
+use super::schema::{Part, structural};
+use super::status::conditions_schema;
+use crate::api::{Resource, keys};
+use crate::interface::{Description, Kind};
+use crate::text::{is_camel_case, is_dns_label};
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+use std::collections::HashSet;
+
+const KINDS: usize = 16;
+const SCHEMA_BYTES: usize = 256 << 10;
+const CEL_KEYWORDS: &str =
+    "true false null in as break const continue else for function if import let loop package namespace return var void while";
+
+/// One kind as the API serves it.
+#[derive(Clone)]
+pub struct Served {
+    pub resource: Resource,
+    /// The plugin's name for it: a template's is that of the kind that it makes.
+    pub plugins_kind: String,
+    pub(super) role: &'static Role,
+    pub(super) is_reconciled: bool,
+    pub(super) provider_id_pattern: Option<String>,
+    pub(super) reserved_status: Vec<String>,
+}
+
+/// Each kind with its CRD.
+pub fn served_kinds(description: &Description) -> Result<Vec<(Served, Value)>> {
+    let plugin = &description.name;
+    ensure!(is_dns_label(plugin), "the plugin's name {plugin:?} is not up to 63 lower-case letters, digits and dashes");
+    ensure!((1..=KINDS).contains(&description.kinds.len()), "a plugin has 1 to {KINDS} kinds");
+    let mut kinds = Vec::new();
+    for kind in &description.kinds {
+        kinds.extend(with_template(plugin, kind).with_context(|| format!("kind {}", kind.name))?);
+    }
+    let mut names = HashSet::new();
+    for (served, _) in &kinds {
+        ensure!(names.insert(served.resource.qualified()), "kind {} is described twice", served.resource.kind);
+    }
+    Ok(kinds)
+}
+
+fn with_template(plugin: &str, kind: &Kind) -> Result<Vec<(Served, Value)>> {
+    let role = Role::of(kind.role)?;
+    ensure!(is_camel_case(&kind.name) && kind.name.len() <= 48, "its name must be CamelCase, of up to 48 letters and digits");
+    ensure!(kind.name.ends_with(role.kind_ending), "its name must end in {}", role.kind_ending);
+    ensure!(is_dns_label(&kind.version), "its version must be like v1alpha1");
+    ensure!(kind.spec_schema.len() + kind.status_schema.len() <= SCHEMA_BYTES, "its schemas are over {} KiB", SCHEMA_BYTES >> 10);
+    let own_spec = structural(&kind.spec_schema, Part::Spec).context("the schema of its spec")?;
+    let own_status = structural(&kind.status_schema, Part::Status).context("the schema of its status")?;
+    // Core would copy it over the Machine's.
+    ensure!(!role.is(&role::MACHINE) || own_spec["properties"].get("failureDomain").is_none(), "spec.failureDomain is reserved");
+
+    let mut spec = own_spec.clone();
+    if role.is_immutable {
+        freeze(&mut spec, &kind.mutable_fields);
+    }
+    let mut root = root_schema(add_fields(spec, (role.spec_fields)(), "spec")?, add_fields(own_status, status_fields(role), "status")?);
+    if !kind.validations.is_empty() {
+        root["x-kubernetes-validations"] = kind.validations.iter().map(|it| json!({"rule": it.rule, "message": it.message})).collect();
+    }
+    let main = served(kind, &kind.name, role, true);
+    let mut main_crd = crd(plugin, &main.resource, root, columns(kind, role));
+    if !kind.short_names.is_empty() {
+        main_crd["spec"]["names"]["shortNames"] = json!(kind.short_names);
+    }
+    if role.owner.is_none() {
+        // No Cluster owns it, so `clusterctl move` must be told to take it.
+        main_crd["metadata"]["labels"]["clusterctl.cluster.x-k8s.io/move-hierarchy"] = "".into();
+        return Ok(vec![(main, main_crd)]);
+    }
+
+    // Templates are left mutable: a CEL rule cannot tell ClusterClass's dry runs from real changes.
+    let is_machine = role.is(&role::MACHINE);
+    let template_role = if is_machine { &role::MACHINE_TEMPLATE } else { &role::RESOURCE };
+    let template = served(kind, &format!("{}Template", kind.name), template_role, is_machine && kind.reports_capacity);
+    let strings = json!({"type": "object", "additionalProperties": {"type": "string"}});
+    let mut content = json!({"type": "object", "properties": {"metadata": {"type": "object", "properties": {"labels": strings, "annotations": strings}}}});
+    add_spec(&mut content, add_fields(own_spec, (role.spec_fields)(), "spec")?);
+    let description = format!("A template for objects of kind {}.", kind.name);
+    let spec = json!({"type": "object", "description": description, "required": ["template"], "properties": {"template": content}});
+    let root = root_schema(spec, json!({"type": "object", "properties": status_fields(template_role)}));
+    let template_crd = crd(plugin, &template.resource, root, Vec::new());
+    Ok(vec![(main, main_crd), (template, template_crd)])
+}
+
+fn served(kind: &Kind, name: &str, role: &'static Role, is_reconciled: bool) -> Served {
+    Served {
+        resource: Resource { group: role.group.into(), version: kind.version.clone(), kind: name.into(), plural: plural(name) },
+        plugins_kind: kind.name.clone(),
+        role,
+        is_reconciled,
+        provider_id_pattern: kind.provider_id_pattern.clone(),
+        reserved_status: status_fields(role).as_object().into_iter().flatten().map(|(name, _)| name.clone()).collect(),
+    }
+}
+
+fn plural(kind: &str) -> String {
+    let name = kind.to_lowercase();
+    match name.strip_suffix('y') {
+        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
+        _ if ["s", "x", "z", "ch", "sh"].iter().any(|ending| name.ends_with(ending)) => name + "es",
+        _ => name + "s",
+    }
+}
+
+fn status_fields(role: &Role) -> Value {
+    let mut fields = (role.status_fields)();
+    fields["conditions"] = conditions_schema();
+    fields
+}
+
+fn add_fields(mut schema: Value, contract: Value, part: &str) -> Result<Value> {
+    for (name, field) in contract.as_object().into_iter().flatten() {
+        ensure!(schema["properties"].get(name).is_none(), "{part}.{name} is the contract's, and the host adds it");
+        schema["properties"][name] = field.clone();
+    }
+    Ok(schema)
+}
+
+fn freeze(spec: &mut Value, mutable: &[String]) {
+    let mut rules = Vec::new();
+    for (name, field) in spec["properties"].as_object().into_iter().flatten() {
+        let is_plain = name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_') && !name.contains("__");
+        // CEL cannot see a field that has no type.
+        if is_plain && !mutable.contains(name) && field.get("type").is_some() {
+            let it = if CEL_KEYWORDS.split(' ').any(|word| word == name) { format!("__{name}__") } else { name.clone() };
+            rules.push(json!({
+                "rule": format!("has(self.{it}) ? has(oldSelf.{it}) && self.{it} == oldSelf.{it} : !has(oldSelf.{it})"),
+                "message": format!("{name} is immutable: change the template, so that the Machine is replaced"),
+            }));
+        }
+    }
+    rules.extend(spec["x-kubernetes-validations"].as_array().cloned().unwrap_or_default());
+    if !rules.is_empty() {
+        spec["x-kubernetes-validations"] = rules.into();
+    }
+}
+
+/// A spec with no required field may be left out, and then gets its defaults all the same.
+fn add_spec(parent: &mut Value, mut spec: Value) {
+    if spec["required"].as_array().is_some_and(|names| !names.is_empty()) {
+        parent["required"] = json!(["spec"]);
+    } else {
+        spec["default"] = json!({});
+    }
+    parent["properties"]["spec"] = spec;
+}
+
+fn root_schema(spec: Value, status: Value) -> Value {
+    let text = json!({"type": "string"});
+    let mut root = json!({"type": "object", "properties": {"apiVersion": text, "kind": text, "metadata": {"type": "object"}, "status": status}});
+    if let Some(description) = spec.get("description") {
+        root["description"] = description.clone();
+    }
+    add_spec(&mut root, spec);
+    root
+}
+
+fn column(name: &str, path: &str) -> Value {
+    json!({"name": name, "type": "string", "jsonPath": path})
+}
+
+fn columns(kind: &Kind, role: &Role) -> Vec<Value> {
+    let wide = |mut column: Value, is_wide: bool| {
+        if is_wide {
+            column["priority"] = 1.into();
+        }
+        column
+    };
+    let mut columns = Vec::from_iter(role.owner.map(|_| column("Cluster", r".metadata.labels['cluster\.x-k8s\.io/cluster-name']")));
+    columns.extend(kind.columns.iter().map(|it| wide(json!({"name": it.name, "type": it.type_, "jsonPath": it.json_path}), it.wide)));
+    columns.extend(role.columns.iter().map(|(name, path)| column(name, path)));
+    columns.push(column("Ready", r#".status.conditions[?(@.type=="Ready")].status"#));
+    columns.push(wide(column("Reason", r#".status.conditions[?(@.type=="Ready")].reason"#), role.owner.is_some()));
+    if role.is(&role::MACHINE) {
+        columns.push(column("Machine", r#".metadata.ownerReferences[?(@.kind=="Machine")].name"#));
+    }
+    columns
+}
+
+fn crd(plugin: &str, resource: &Resource, schema: Value, mut columns: Vec<Value>) -> Value {
+    columns.push(json!({"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}));
+    let kind = &resource.kind;
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": resource.qualified(), "labels": {
+            keys::OWNER: plugin,
+            "cluster.x-k8s.io/v1beta2": resource.version,
+            "cluster.x-k8s.io/provider": "infrastructure-wasm",
+            "clusterctl.cluster.x-k8s.io": "",
+        }},
+        "spec": {
+            "group": resource.group,
+            "scope": "Namespaced",
+            "names": {"kind": kind, "listKind": format!("{kind}List"), "plural": resource.plural, "singular": kind.to_lowercase(), "categories": ["cluster-api"]},
+            "versions": [{
+                "name": resource.version, "served": true, "storage": true, "subresources": {"status": {}},
+                "additionalPrinterColumns": columns, "schema": {"openAPIV3Schema": schema},
+            }],
+        },
+    })
+}

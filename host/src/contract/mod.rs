@@ -1,0 +1,24 @@
+//! The Cluster API provider contract (v1beta2), once for all plugins.
+//!
+//! ```text
+//! watch event -> queue -> lifecycle (owner? paused? deleting?) -> role gathers the facts
+//!   -> plugin call -> role maps the report to spec and status -> write what changed
+//! ```
+
+mod capi;
+mod controller;
+mod crd;
+mod events;
+mod lifecycle;
+mod node;
+mod pass;
+mod queue;
+mod role;
+mod schema;
+mod status;
+
+pub use capi::Capi;
+pub use controller::{Controller, Host, Plugin};
+pub use crd::{Served, served_kinds};
+pub use schema::lost_fields;
+pub use status::{condition_json, conditions_schema};

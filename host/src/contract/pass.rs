@@ -1,0 +1,265 @@
+//! One pass over one object: finalizer, the plugin's call, spec, then status.
+
+use super::capi::Owners;
+use super::controller::Shared;
+use super::crd::Served;
+use super::lifecycle::{Step, decide};
+use super::queue::Next;
+use super::role::{self, Spec};
+use super::status::{self, NODE_LINKED, PAUSED, READY, Update};
+use super::node;
+use crate::api::{self, Object, keys};
+use crate::capability::{Key, Session, Topic};
+use crate::interface::contract::{Facts, Provisioned};
+use crate::interface::log::Level;
+use crate::interface::{Failure, Outcome, Report, Request};
+use crate::sandbox::Verb;
+use k8s_openapi::jiff::Timestamp;
+use serde_json::{Value, json};
+use std::hash::{BuildHasher, RandomState};
+use std::{sync::Arc, time::Duration};
+
+const RESYNC: Duration = Duration::from_secs(600);
+const WHILE_WAITING: Duration = Duration::from_secs(30);
+const STATUS_BYTES: usize = 64 << 10;
+
+/// Returns the object's version as of the pass's last write, and when to look again.
+pub async fn run(shared: &Shared, key: Key, object: Arc<Object>) -> (u64, Next) {
+    let served = &shared.kinds[key.kind];
+    let owners = shared.host.capi.owners(&object);
+    let step = decide(served.role, &object, &owners);
+    if step == Step::Ignore || object.id.namespace() == shared.host.plugin_namespace {
+        return (object.version, Next::Idle);
+    }
+    let pass = Pass { shared, served, previous: object.status_as(), owners };
+    let mut session = Session::new(shared.context.clone(), key, object);
+    session.cluster = pass.owners.cluster.as_ref().map(|cluster| cluster.id.name().into());
+    session.bootstrap_secret = pass.owners.machine.as_ref().and_then(|machine| machine.spec.bootstrap.data_secret_name.clone());
+
+    let prepared = pass.keep_finalizer(&mut session, &step).await;
+    let ended = match (prepared, step) {
+        (Err(error), _) => Err(error),
+        (Ok(()), Step::Ignore | Step::Release) => Ok(Next::Idle),
+        (Ok(()), Step::Pause) => {
+            let conditions = vec![status::condition(PAUSED, true, PAUSED, "")];
+            pass.write_status(&mut session, Update { conditions, ..Update::default() }).await.map(|_| Next::Idle)
+        }
+        (Ok(()), Step::Block(outcome)) => pass.write_status(&mut session, update_for(&outcome)).await.map(|_| Next::Idle),
+        (Ok(()), step @ (Step::Reconcile | Step::Delete)) => {
+            let verb = if step == Step::Delete { Verb::Delete } else { Verb::Reconcile };
+            let report;
+            (session, report) = pass.call(verb, session).await;
+            pass.record(&mut session, verb, report).await
+        }
+    };
+    let next = ended.unwrap_or_else(|error| {
+        if !session.stale {
+            tracing::warn!("a write failed, and is retried: {}", session.redactor.text(&error.message));
+        }
+        Next::Retry(RESYNC)
+    });
+    (session.object.version, next)
+}
+
+fn update_for(outcome: &Outcome) -> Update {
+    Update { conditions: vec![status::ready(outcome), status::condition(PAUSED, false, "NotPaused", "")], ..Update::default() }
+}
+
+struct Pass<'a> {
+    shared: &'a Shared,
+    served: &'a Served,
+    owners: Owners,
+    /// The status that the pass began with.
+    previous: Value,
+}
+
+impl Pass<'_> {
+    async fn keep_finalizer(&self, session: &mut Session, step: &Step) -> Result<(), api::Error> {
+        match step {
+            Step::Release => release(session).await,
+            Step::Block(_) | Step::Reconcile if self.served.role.has_finalizer && !session.object.has_finalizer() => {
+                let finalizers: Vec<&str> = session.object.finalizers.iter().map(|name| &**name).chain([keys::FINALIZER]).collect();
+                let mut patch = json!({"metadata": {"finalizers": finalizers}});
+                if let Some(id) = self.patterned_provider_id().filter(|_| session.object.spec_as::<Spec>().provider_id.is_none()) {
+                    patch["spec"] = json!({"providerID": id});
+                }
+                session.patch(patch).await
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn patterned_provider_id(&self) -> Option<String> {
+        let machine = self.owners.machine.as_ref()?;
+        let pattern = self.served.provider_id_pattern.as_ref()?;
+        let id = pattern.replace("{namespace}", machine.id.namespace()).replace("{cluster}", &machine.spec.cluster_name);
+        Some(id.replace("{name}", machine.id.name()))
+    }
+
+    fn facts(&self, session: &Session) -> Facts {
+        let spec: Spec = session.object.spec_as();
+        let context = &self.shared.context;
+        let cluster = self.owners.cluster.as_ref().map(|cluster| {
+            let mut facts = cluster.facts();
+            if self.served.role.is(&role::CLUSTER) {
+                facts.endpoint = facts.endpoint.or(spec.control_plane_endpoint.valid());
+            } else if let Some(key) = cluster.spec.infrastructure_ref.key_in(context, &cluster.id) {
+                session.follow(Topic::Object(key.clone()));
+                facts.infrastructure = context.collections[key.kind].cache.get(&key.id).map(|object| object.for_plugin());
+            }
+            facts
+        });
+        let machine = self.owners.machine.as_ref().map(|machine| {
+            let mut facts = machine.facts();
+            // An ID that was written from a pattern says nothing of the backend.
+            if self.served.provider_id_pattern.is_none() || status::is_provisioned(&self.previous) {
+                facts.provider_id = facts.provider_id.or(spec.provider_id);
+            }
+            facts
+        });
+        Facts { cluster, machine, machine_pool: None, control_plane: None }
+    }
+
+    async fn call(&self, verb: Verb, session: Session) -> (Session, Report) {
+        let mut object = session.object.for_plugin();
+        let template = self.served.role.is(&role::MACHINE_TEMPLATE);
+        if template {
+            object.spec = session.object.spec_as::<Value>()["template"].get("spec").map_or("{}".into(), Value::to_string);
+        }
+        let request = Request {
+            kind: self.served.plugins_kind.clone(),
+            template,
+            object,
+            facts: self.facts(&session),
+            settings: self.shared.settings.clone(),
+            now: Timestamp::now().as_second() as u64,
+            deleting_since: session.object.deleted.map(|time| time as u64),
+            random: RandomState::new().hash_one(()),
+        };
+        let ended = self.shared.runner.call(verb, &request, session).await;
+        let session = ended.capabilities;
+        for (level, line) in ended.log {
+            let line = session.redactor.text(&line);
+            match level {
+                Level::Debug => tracing::debug!(?line),
+                Level::Info => tracing::info!(?line),
+                Level::Warn => tracing::warn!(?line),
+                Level::Error => tracing::error!(?line),
+            }
+        }
+        let report = session.within_call_limit().and(ended.result).unwrap_or_else(|failure| Outcome::Failed(failure).into());
+        (session, report)
+    }
+
+    async fn record(&self, session: &mut Session, verb: Verb, report: Report) -> Result<Next, api::Error> {
+        if session.stale {
+            return Ok(Next::Retry(RESYNC));
+        }
+        if verb == Verb::Delete && report.outcome == Outcome::Done {
+            release(session).await?;
+            tracing::info!("deleted");
+            return Ok(Next::Idle);
+        }
+        let recheck = report.recheck_seconds.map(|seconds| Duration::from_secs(seconds.clamp(1, 86_400).into()));
+        let (outcome, relink) = match self.write_report(session, verb, report).await {
+            // Only what a plugin reported can be invalid, and the object must still say what is wrong.
+            Err(error) if error.is_invalid() => {
+                let message = format!("the plugin's report is refused, which is for its author to mend: {error}");
+                let outcome = Outcome::Failed(Failure::lasting("InvalidReport", message));
+                self.write_and_announce(session, update_for(&outcome), &outcome).await?;
+                (outcome, None)
+            }
+            written => written?,
+        };
+        let latest = |default: Duration| recheck.unwrap_or(default).min(relink.unwrap_or(Duration::MAX));
+        Ok(match outcome {
+            Outcome::Done => Next::Settled(latest(RESYNC)),
+            Outcome::Waiting(_) => Next::After(latest(WHILE_WAITING)),
+            Outcome::Failed(Failure { retry: true, .. }) => Next::Retry(latest(RESYNC)),
+            Outcome::Failed(_) => Next::After(latest(RESYNC)),
+        })
+    }
+
+    /// Returns the outcome as it was written, and how soon to look for the Node again.
+    async fn write_report(&self, session: &mut Session, verb: Verb, report: Report) -> Result<(Outcome, Option<Duration>), api::Error> {
+        let Report { mut outcome, provisioned, status, conditions, .. } = report;
+        let invalid = |message: &str| api::Error { code: 422, message: message.into() };
+        let plugin_fields = match status {
+            Some(text) if text.len() > STATUS_BYTES => return Err(invalid("its status is over 64 KiB")),
+            Some(text) => serde_json::from_str(&text).map_err(|_| invalid("its status is not a JSON object"))?,
+            None => None,
+        };
+
+        let mut contract_fields = None;
+        match provisioned.as_ref().filter(|_| verb == Verb::Reconcile).map(|made| self.served.role.fields(made, &session.object, &self.owners)) {
+            Some(Ok(fields)) => {
+                // Core delays a Machine that it sees provisioned without its provider ID.
+                if let Some(spec) = fields.spec {
+                    session.patch(json!({"spec": spec})).await?;
+                }
+                contract_fields = Some(fields.status);
+            }
+            Some(Err(refusal)) => outcome = refusal,
+            None if outcome == Outcome::Done && !self.served.role.is(&role::RESOURCE) => return Err(invalid("it is done with no result")),
+            None => {}
+        }
+
+        let mut update = Update { plugin_fields, plugin_conditions: Some(conditions), contract_fields, ..update_for(&outcome) };
+        let mut relink = None;
+        if let (Some(Provisioned::Machine(instance)), Some(machine), true) = (&provisioned, &self.owners.machine, update.contract_fields.is_some())
+            && !instance.cloud_controller
+            && self.may_have_node()
+            && status::find(&self.previous, NODE_LINKED)["status"] != "True"
+        {
+            // The first report must not wait for a Node. Later, the older the machine, the less hurry.
+            let age = (Timestamp::now().as_second() - session.object.created).max(0) as u64;
+            relink = Some(Duration::from_secs((age / 20).clamp(1, 60)));
+            if status::is_provisioned(&self.previous) {
+                let linked = node::link(session, instance, machine.id.name()).await;
+                relink = relink.filter(|_| !linked.holds);
+                update.conditions.push(linked);
+            }
+        }
+        self.write_and_announce(session, update, &outcome).await?;
+        Ok((outcome, relink))
+    }
+
+    /// Without a control plane provider, it is the first linked Node that initializes the Cluster.
+    fn may_have_node(&self) -> bool {
+        self.owners.cluster.as_ref().is_some_and(|it| it.initialization.control_plane_initialized || it.spec.control_plane_ref.is_none())
+    }
+
+    async fn write_and_announce(&self, session: &mut Session, update: Update, outcome: &Outcome) -> Result<(), api::Error> {
+        let Some(written) = self.write_status(session, update).await? else { return Ok(()) };
+        for name in [READY, NODE_LINKED] {
+            let condition = status::find(&written, name);
+            if condition["reason"] == status::find(&self.previous, name)["reason"] || condition["reason"] == node::NOT_YET {
+                continue;
+            }
+            let is_warning = if name == READY { matches!(outcome, Outcome::Failed(_)) } else { condition["status"] == "False" };
+            let (reason, detail) = (condition["reason"].as_str(), condition["message"].as_str());
+            if is_warning {
+                tracing::warn!(reason, detail);
+            } else {
+                tracing::info!(reason, detail);
+            }
+            self.shared.events.announce(&self.served.resource, &session.object, condition, is_warning);
+        }
+        Ok(())
+    }
+
+    /// Returns the new status, if it differs from the old.
+    async fn write_status(&self, session: &mut Session, update: Update) -> Result<Option<Value>, api::Error> {
+        let status = update.apply(&self.previous, &session.object, &self.served.reserved_status, &session.redactor);
+        if status == self.previous {
+            return Ok(None);
+        }
+        session.put_status(status.clone()).await?;
+        Ok(Some(status))
+    }
+}
+
+async fn release(session: &mut Session) -> Result<(), api::Error> {
+    let others: Vec<_> = session.object.finalizers.iter().filter(|name| ***name != *keys::FINALIZER).collect();
+    session.patch(json!({"metadata": {"finalizers": others}})).await
+}

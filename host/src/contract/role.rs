@@ -1,0 +1,209 @@
+//! What sets the roles apart: their fields, their preconditions, and where their results go.
+
+use super::capi::{Endpoint, Owners};
+use crate::api::Object;
+use crate::interface::contract::{AddressKind, EndpointSource, Provisioned};
+use crate::interface::{self, Failure, Outcome};
+use anyhow::{Result, bail};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+
+pub struct Role {
+    pub group: &'static str,
+    /// Core computes a CRD's name from its kind, with English plurals that are regular for these endings.
+    pub kind_ending: &'static str,
+    pub owner: Option<&'static str>,
+    pub has_finalizer: bool,
+    pub may_be_managed_externally: bool,
+    /// Whether the plugin's spec fields are fixed, but for those that it can change in place.
+    pub is_immutable: bool,
+    /// Schemas of the contract's fields, by name.
+    pub spec_fields: fn() -> Value,
+    pub status_fields: fn() -> Value,
+    /// Shown between the plugin's columns and Ready.
+    pub columns: &'static [(&'static str, &'static str)],
+    /// Why the plugin cannot be called yet.
+    pub blocked: fn(&Owners) -> Option<Outcome>,
+}
+
+const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io";
+
+pub static RESOURCE: Role = Role {
+    group: INFRASTRUCTURE,
+    kind_ending: "",
+    owner: None,
+    has_finalizer: true,
+    may_be_managed_externally: false,
+    is_immutable: false,
+    spec_fields: || json!({}),
+    status_fields: || json!({}),
+    columns: &[],
+    blocked: |_| None,
+};
+
+pub static CLUSTER: Role = Role {
+    kind_ending: "Cluster",
+    owner: Some("Cluster"),
+    may_be_managed_externally: true,
+    spec_fields: || {
+        json!({"controlPlaneEndpoint": {"type": "object", "description": "Where the API server is reached.", "properties": {
+            "host": {"type": "string", "maxLength": 512, "description": "A name or an address, with no brackets."},
+            "port": {"type": "integer", "format": "int32", "minimum": 0, "maximum": 65535},
+        }}})
+    },
+    status_fields: || {
+        provisioning_fields(json!({"failureDomains": {
+            "type": "array", "maxItems": 100, "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"],
+            "items": {"type": "object", "required": ["name"], "properties": {
+                "name": {"type": "string", "minLength": 1, "maxLength": 256},
+                "controlPlane": {"type": "boolean"},
+                "attributes": {"type": "object", "additionalProperties": {"type": "string"}},
+            }},
+        }}))
+    },
+    columns: &[("Endpoint", ".spec.controlPlaneEndpoint.host")],
+    ..RESOURCE
+};
+
+pub static MACHINE: Role = Role {
+    kind_ending: "Machine",
+    owner: Some("Machine"),
+    is_immutable: true,
+    spec_fields: || {
+        json!({"providerID": {
+            "type": "string", "minLength": 1, "maxLength": 512, "description": "Links the Machine to its Node. The provider writes it.",
+        }})
+    },
+    status_fields: || {
+        provisioning_fields(json!({
+            "failureDomain": {"type": "string"},
+            "addresses": {"type": "array", "maxItems": 128, "items": {"type": "object", "required": ["type", "address"], "properties": {
+                "type": {"type": "string"},
+                "address": {"type": "string", "minLength": 1, "maxLength": 256},
+            }}},
+        }))
+    },
+    columns: &[("ProviderID", ".spec.providerID")],
+    blocked: |owners| {
+        if !owners.cluster.as_ref()?.initialization.infrastructure_provisioned {
+            Some(Outcome::waiting("WaitingForClusterInfrastructure", "the Cluster's infrastructure is not yet provisioned"))
+        } else if owners.machine.as_ref()?.spec.bootstrap.data_secret_name.is_none() {
+            Some(Outcome::waiting("WaitingForBootstrapData", "the Machine has no bootstrap data yet"))
+        } else {
+            None
+        }
+    },
+    ..RESOURCE
+};
+
+pub static MACHINE_TEMPLATE: Role = Role {
+    has_finalizer: false,
+    status_fields: || {
+        json!({
+            "capacity": {"type": "object", "description": "What a Node offers, for scaling from zero.", "additionalProperties": {"x-kubernetes-int-or-string": true}},
+            "nodeInfo": {"type": "object", "properties": {"architecture": {"type": "string"}, "operatingSystem": {"type": "string"}}},
+        })
+    },
+    ..RESOURCE
+};
+
+fn provisioning_fields(mut fields: Value) -> Value {
+    fields["initialization"] = json!({"type": "object", "properties": {"provisioned": {"type": "boolean"}}});
+    fields["ready"] = json!({"type": "boolean", "description": "The same as initialization.provisioned."});
+    fields
+}
+
+/// The contract's own spec fields.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Spec {
+    pub control_plane_endpoint: Endpoint,
+    #[serde(rename = "providerID")]
+    pub provider_id: Option<String>,
+}
+
+/// What to write for something that is provisioned.
+pub struct Fields {
+    /// A patch, if the spec must change.
+    pub spec: Option<Value>,
+    pub status: Value,
+}
+
+impl Role {
+    pub fn of(role: interface::Role) -> Result<&'static Self> {
+        Ok(match role {
+            interface::Role::Cluster => &CLUSTER,
+            interface::Role::Machine => &MACHINE,
+            interface::Role::Resource => &RESOURCE,
+            other => bail!("this capw serves the roles cluster, machine and resource, and not {other:?}"),
+        })
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+
+    /// Fails with the outcome to report if the object cannot count as provisioned after all.
+    pub fn fields(&self, provisioned: &Provisioned, object: &Object, owners: &Owners) -> Result<Fields, Outcome> {
+        let refuse = |reason, message: String| Err(Outcome::Failed(Failure::lasting(reason, message)));
+        let spec: Spec = object.spec_as();
+        let mut status = json!({"initialization": {"provisioned": true}, "ready": true});
+        let patch = match provisioned {
+            Provisioned::Cluster(cluster) if self.is(&CLUSTER) => {
+                let domains = cluster.failure_domains.iter().map(|domain| {
+                    let attributes: BTreeMap<_, _> = domain.attributes.iter().cloned().collect();
+                    json!({"name": domain.name, "controlPlane": domain.control_plane, "attributes": (!attributes.is_empty()).then_some(attributes)})
+                });
+                status["failureDomains"] = list_or_null(domains);
+                let of_cluster = owners.cluster.as_ref().and_then(|cluster| cluster.spec.control_plane_endpoint.valid());
+                match (&cluster.endpoint, spec.control_plane_endpoint.valid()) {
+                    // Core copies the endpoint only once, so a later one would never arrive.
+                    (_, Some(_)) | (EndpointSource::ControlPlane, None) => None,
+                    (EndpointSource::Provided(made), None) => Some(json!({"controlPlaneEndpoint": {"host": made.host, "port": made.port}})),
+                    (EndpointSource::User, None) if of_cluster.is_some() => None,
+                    (EndpointSource::User, None) => {
+                        let remedy = "set host and port in spec.controlPlaneEndpoint, here or in the Cluster";
+                        return Err(Outcome::waiting("WaitingForEndpoint", remedy));
+                    }
+                }
+            }
+            Provisioned::Machine(instance) if self.is(&MACHINE) => {
+                let addresses = instance.addresses.iter().map(|address| json!({"type": address_type(address.kind), "address": address.value}));
+                status["addresses"] = list_or_null(addresses);
+                status["failureDomain"] = json!(instance.failure_domain);
+                match spec.provider_id {
+                    None => Some(json!({"providerID": instance.provider_id})),
+                    Some(written) if written == instance.provider_id => None,
+                    Some(written) => {
+                        let message = format!("spec.providerID is {written}, and the plugin reports {}: replace the Machine", instance.provider_id);
+                        return refuse("ProviderIDChanged", message);
+                    }
+                }
+            }
+            Provisioned::MachineTemplate(capacity) if self.is(&MACHINE_TEMPLATE) => {
+                status = json!({
+                    "capacity": capacity.resources.iter().cloned().collect::<BTreeMap<_, _>>(),
+                    "nodeInfo": {"architecture": capacity.architecture, "operatingSystem": capacity.operating_system},
+                });
+                None
+            }
+            _ => return refuse("InvalidReport", "the plugin's result is for another role, which is for its author to mend".into()),
+        };
+        Ok(Fields { spec: patch, status })
+    }
+}
+
+fn list_or_null(items: impl ExactSizeIterator<Item = Value>) -> Value {
+    if items.len() == 0 { Value::Null } else { items.collect() }
+}
+
+pub fn address_type(kind: AddressKind) -> &'static str {
+    match kind {
+        AddressKind::Hostname => "Hostname",
+        AddressKind::InternalIp => "InternalIP",
+        AddressKind::ExternalIp => "ExternalIP",
+        AddressKind::InternalDns => "InternalDNS",
+        AddressKind::ExternalDns => "ExternalDNS",
+    }
+}

@@ -1,0 +1,25 @@
+//! One operator that implements the Cluster API provider contracts, and runs each provider as a
+//! sandboxed WebAssembly component. Each module imports only those listed after it:
+//!
+//! | Module | Job |
+//! |---|---|
+//! | [`cli`] | the commands |
+//! | [`registry`] | ConfigMap, to compiled plugin, to CRDs, to running controllers |
+//! | [`contract`] | the Cluster API rules |
+//! | [`capability`] | what a plugin can do, and the policy that guards it |
+//! | [`cloud_config`] | bootstrap data to a shell program |
+//! | [`sandbox`] | compile, instantiate, limit, call |
+//! | [`api`] | Kubernetes requests, watches and caches |
+//! | [`child`] | child processes, for work that must be capped |
+//! | [`interface`] | the bindings of `wit/` |
+
+pub mod api;
+pub mod capability;
+pub mod child;
+pub mod cli;
+pub mod cloud_config;
+pub mod contract;
+pub mod interface;
+pub mod registry;
+pub mod sandbox;
+mod text;

@@ -1,0 +1,191 @@
+//! Runs components under wasmtime: a fresh instance for each call, within limits.
+//!
+//! Whatever a plugin does, only its own call fails (G5). WASI is linked with clocks and
+//! randomness, and with no files, environment or network.
+
+mod compile;
+mod guest;
+mod limits;
+mod meter;
+
+pub use compile::compile_as_child;
+pub use guest::LogLine;
+pub use limits::Limits;
+
+use crate::child::Children;
+use crate::interface::{self, Capabilities, Description, Failure, Plugin, PluginPre, Report, Request};
+use anyhow::{Context, Result, bail};
+use guest::Guest;
+use limits::Budget;
+use meter::Clock;
+use std::sync::Arc;
+use tokio::sync::Semaphore;
+use wasmtime::component::{Component, HasSelf, Linker};
+use wasmtime::{Config, Engine, PoolingAllocationConfig, Store};
+
+/// Calls in progress, over all plugins.
+const INSTANCES: u32 = 1024;
+/// Guest memory, over all plugins.
+const MEMORY: usize = 1 << 30;
+
+pub struct Sandbox {
+    engine: Engine,
+    children: Children,
+    clock: Clock,
+    instances: Semaphore,
+    memory: Arc<Budget>,
+}
+
+#[derive(Clone)]
+pub struct Compiled(Component);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verb {
+    Reconcile,
+    Delete,
+}
+
+/// The part of the configuration that compiled code depends on.
+fn code_config() -> Config {
+    let mut config = Config::new();
+    config.epoch_interruption(true).wasm_backtrace_max_frames(None).generate_address_map(false);
+    config
+}
+
+impl Sandbox {
+    pub fn new(children: Children) -> Result<Arc<Self>> {
+        let mut pool = PoolingAllocationConfig::new();
+        // A component from componentize-py holds dozens of core instances and a few tables.
+        pool.total_component_instances(INSTANCES)
+            .total_stacks(INSTANCES)
+            .total_memories(INSTANCES)
+            .max_memories_per_component(1)
+            .total_tables(INSTANCES * 4)
+            .max_tables_per_component(4)
+            .total_core_instances(INSTANCES * 64)
+            .max_core_instances_per_component(64)
+            .max_unused_warm_slots(8)
+            .linear_memory_keep_resident(256 << 10)
+            .table_keep_resident(16 << 10)
+            .pagemap_scan(wasmtime::Enabled::Auto);
+        let engine = Engine::new(code_config().allocation_strategy(pool))?;
+        Ok(Arc::new(Self {
+            clock: Clock::start(&engine),
+            engine,
+            children,
+            instances: Semaphore::new(INSTANCES as usize),
+            memory: Budget::new(MEMORY),
+        }))
+    }
+
+    pub async fn compile(&self, wasm: &[u8]) -> Result<Compiled> {
+        let component = compile::compile(&self.engine, &self.children, wasm).await?;
+        let shape = component.component_type();
+        let Some(version) = shape.exports(&self.engine).find_map(|(name, _)| name.strip_prefix("capw:provider/provider@")) else {
+            bail!("the component is no capw plugin: it does not export capw:provider/provider");
+        };
+        // Before 1.0, versions that differ only in their last number are compatible.
+        if version.rsplit_once('.').map(|it| it.0) != interface::VERSION.rsplit_once('.').map(|it| it.0) {
+            bail!("the plugin is built for interface {version}, and this capw serves {}", interface::VERSION);
+        }
+        Ok(Compiled(component))
+    }
+
+    /// Calls `describe`, with every capability a trap.
+    pub async fn describe(self: &Arc<Self>, compiled: &Compiled) -> Result<Description> {
+        let mut linker = self.linker::<()>()?;
+        linker.define_unknown_imports_as_traps(&compiled.0)?;
+        let runner = self.runner(&linker, compiled, Limits::default())?;
+        let mut store = runner.store(());
+        let call = async { runner.instantiate(&mut store).await?.capw_provider_provider().call_describe(&mut store).await };
+        match runner.within_limits(call).await {
+            Ok(description) => Ok(description),
+            Err(error) => bail!("describe failed: {}", store.data().explain(error).message),
+        }
+    }
+
+    pub fn link<C: Capabilities>(self: &Arc<Self>, compiled: &Compiled, limits: Limits) -> Result<Runner<C>> {
+        let mut linker = self.linker::<C>()?;
+        let capabilities: fn(&mut Guest<C>) -> &mut C = |guest| &mut guest.capabilities;
+        interface::objects::add_to_linker::<_, HasSelf<C>>(&mut linker, capabilities)?;
+        interface::secrets::add_to_linker::<_, HasSelf<C>>(&mut linker, capabilities)?;
+        interface::bootstrap::add_to_linker::<_, HasSelf<C>>(&mut linker, capabilities)?;
+        interface::kube::add_to_linker::<_, HasSelf<C>>(&mut linker, capabilities)?;
+        interface::ssh::add_to_linker::<_, HasSelf<C>>(&mut linker, capabilities)?;
+        self.runner(&linker, compiled, limits)
+    }
+
+    fn linker<C: Send>(&self) -> Result<Linker<Guest<C>>> {
+        let mut linker = Linker::new(&self.engine);
+        wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        interface::log::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest: &mut Guest<C>| &mut guest.console)?;
+        Ok(linker)
+    }
+
+    fn runner<C>(self: &Arc<Self>, linker: &Linker<Guest<C>>, compiled: &Compiled, limits: Limits) -> Result<Runner<C>> {
+        let plugin = linker.instantiate_pre(&compiled.0).and_then(PluginPre::new).map_err(anyhow::Error::from);
+        Ok(Runner {
+            plugin: plugin.with_context(|| format!("the plugin does not fit interface {}", interface::VERSION))?,
+            sandbox: self.clone(),
+            memory: Budget::new(limits.total_memory),
+            heavy_turn: Semaphore::new(1),
+            limits,
+        })
+    }
+}
+
+/// One plugin, ready to be called.
+pub struct Runner<C: 'static> {
+    plugin: PluginPre<Guest<C>>,
+    sandbox: Arc<Sandbox>,
+    memory: Arc<Budget>,
+    heavy_turn: Semaphore,
+    pub limits: Limits,
+}
+
+pub struct Ended<C> {
+    pub result: Result<Report, Failure>,
+    pub capabilities: C,
+    /// Not yet redacted.
+    pub log: Vec<LogLine>,
+}
+
+impl<C: Send> Runner<C> {
+    pub async fn call(&self, verb: Verb, request: &Request, capabilities: C) -> Ended<C> {
+        let _slot = self.sandbox.instances.acquire().await;
+        let mut store = self.store(capabilities);
+        let call = async {
+            let instance = self.instantiate(&mut store).await?;
+            match verb {
+                Verb::Reconcile => instance.capw_provider_provider().call_reconcile(&mut store, request).await,
+                Verb::Delete => instance.capw_provider_provider().call_delete(&mut store, request).await,
+            }
+        };
+        let result = self.within_limits(call).await;
+        let guest = store.into_data();
+        Ended { result: result.map_err(|error| guest.explain(error)), capabilities: guest.capabilities, log: guest.console.lines }
+    }
+
+    fn store(&self, capabilities: C) -> Store<Guest<C>> {
+        let memory = limits::Memory::new(self.limits.memory, [self.memory.clone(), self.sandbox.memory.clone()]);
+        let mut store = Store::new(&self.sandbox.engine, Guest::new(capabilities, memory));
+        store.limiter(|guest| &mut guest.memory);
+        store.set_hostcall_fuel(self.limits.message_size);
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_async_yield_and_update(1);
+        store
+    }
+
+    async fn instantiate(&self, store: &mut Store<Guest<C>>) -> wasmtime::Result<Plugin> {
+        self.plugin.instantiate_async(store).await
+    }
+
+    async fn within_limits<T>(&self, call: impl Future<Output = wasmtime::Result<T>>) -> wasmtime::Result<T> {
+        let metered = self.sandbox.clock.meter(call, self.limits.cpu_time, &self.heavy_turn);
+        match tokio::time::timeout(self.limits.wall_time, metered).await {
+            Ok(Some(result)) => result,
+            Ok(None) => Err(Limits::exceeded("cpuTime", format!("{:?}", self.limits.cpu_time)).into()),
+            Err(_) => Err(Limits::exceeded("wallTime", format!("{:?}", self.limits.wall_time)).into()),
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Small text functions that several modules share.
+
+use sha2::{Digest, Sha256};
+use std::error::Error;
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// One shell word that stands for exactly `text`.
+pub fn shell_quote(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+pub fn truncate(mut text: String, bytes: usize) -> String {
+    if text.len() > bytes {
+        text.truncate(text.floor_char_boundary(bytes));
+        text.push('…');
+    }
+    text
+}
+
+/// Libraries put the useful part of an error at the end of its chain.
+pub fn root_cause(error: &(dyn Error + 'static)) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
+pub fn host_and_port(host: &str, port: u16) -> String {
+    if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
+}
+
+pub fn is_dns_label(text: &str) -> bool {
+    (1..=63).contains(&text.len()) && !text.contains('.') && is_dns_name(text)
+}
+
+/// What Kubernetes accepts as an object's name.
+pub fn is_dns_name(text: &str) -> bool {
+    let is_part = |part: &str| {
+        let is_edge = |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit();
+        part.starts_with(is_edge) && part.ends_with(is_edge) && part.chars().all(|letter| is_edge(letter) || letter == '-')
+    };
+    text.len() <= 253 && text.split('.').all(is_part)
+}
+
+pub fn is_camel_case(text: &str) -> bool {
+    text.len() <= 63
+        && text.starts_with(|first: char| first.is_ascii_uppercase())
+        && text.chars().all(|letter| letter.is_ascii_alphanumeric())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quoted_text_reaches_the_shell_as_text() {
+        for text in ["", "a b", "it's", "$(id) `id` $HOME", "\\'\"\n", "'; exit 3; '", "*"] {
+            let script = format!("printf %s {}", shell_quote(text));
+            let output = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
+            assert_eq!(String::from_utf8(output.stdout).unwrap(), text);
+        }
+    }
+
+    #[test]
+    fn f28_an_ipv6_address_gets_brackets_before_its_port() {
+        assert_eq!(host_and_port("fd00::1", 22), "[fd00::1]:22");
+        assert_eq!(host_and_port("10.0.0.1", 22), "10.0.0.1:22");
+    }
+
+    #[test]
+    fn names_cannot_leave_their_place_in_a_path() {
+        assert!(is_dns_name("a-1.b") && is_dns_label(&"a".repeat(63)) && !is_dns_label(&"a".repeat(64)));
+        for name in ["", "..", "a/b", "a?b", "A", "-a", "a."] {
+            assert!(!is_dns_name(name), "{name}");
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Objects of the plugin's own kinds.
+
+use crate::host::{objects, types};
+use crate::{Kind, Result, Selector, Stop};
+use std::collections::BTreeMap;
+
+/// An object of kind `K`, in the namespace of the object under reconciliation.
+pub struct Object<K: Kind> {
+    /// Its name.
+    pub name: String,
+    /// Its namespace. Namespaces are tenants, so put it in each backend name and ownership mark.
+    pub namespace: String,
+    /// Its labels.
+    pub labels: BTreeMap<String, String>,
+    /// Its annotations.
+    pub annotations: BTreeMap<String, String>,
+    /// What the user asked for.
+    pub spec: K,
+    /// The host stores this when the call ends, whatever the outcome.
+    pub status: K::Status,
+    /// What was last committed. Users can edit it, so check the backend's ownership mark before acting on it.
+    pub state: Option<K::State>,
+    /// Whether its deletion was asked for.
+    pub deleting: bool,
+    version: String,
+}
+
+impl<K: Kind> Object<K> {
+    pub(crate) fn parse(object: types::Object) -> Result<Self> {
+        let invalid = |part: &str, error: serde_json::Error| {
+            Stop::failed("InvalidObject", format!("the {part} of {} {} cannot be read: {error}", K::NAME, object.name))
+        };
+        Ok(Self {
+            spec: serde_json::from_str(&object.spec).map_err(|error| invalid("spec", error))?,
+            state: object.state.as_deref().map(serde_json::from_str).transpose().map_err(|error| invalid("state", error))?,
+            // Status is recomputable, so one that an older version wrote in another shape is no loss.
+            status: object.status.and_then(|status| serde_json::from_str(&status).ok()).unwrap_or_default(),
+            name: object.name,
+            namespace: object.namespace,
+            labels: object.labels.into_iter().collect(),
+            annotations: object.annotations.into_iter().collect(),
+            deleting: object.deleting,
+            version: object.version,
+        })
+    }
+
+    /// Reads an object from the API server. A later change to it causes another call.
+    pub fn get(name: &str) -> Result<Option<Self>> {
+        objects::get(K::NAME, name)?.map(Self::parse).transpose()
+    }
+
+    /// Lists objects by name, from a cache that may lag. A later change to any causes another call.
+    ///
+    /// One that cannot be read is left out; its own `Ready` condition says why.
+    pub fn list(selector: &Selector) -> Result<Vec<Self>> {
+        let listed = objects::list(K::NAME, &serde_json::to_string(selector)?)?;
+        Ok(listed.into_iter().filter_map(|object| Self::parse(object).ok()).collect())
+    }
+
+    /// Stores the state of the object under reconciliation. Call it *before* the side effect that it records.
+    pub fn commit(&mut self, state: Option<K::State>) -> Result {
+        objects::commit(state.as_ref().map(serde_json::to_string).transpose()?.as_deref())?;
+        self.state = state;
+        Ok(())
+    }
+
+    /// Replaces the state of an object from [`get`](Self::get) or [`list`](Self::list).
+    /// Returns false, with nothing written, if the object has changed since.
+    pub fn swap_state(&mut self, state: Option<K::State>) -> Result<bool> {
+        let text = state.as_ref().map(serde_json::to_string).transpose()?;
+        let swapped = objects::swap_state(K::NAME, &self.name, &self.version, text.as_deref())?;
+        if swapped {
+            self.state = state;
+        }
+        Ok(swapped)
+    }
+}

@@ -1,0 +1,59 @@
+#!/bin/bash
+# Usage: fetch.sh rust|management|sshd...  Brings each part into the cache. Needs no root.
+. "$(dirname "$0")/lib.sh"
+mkdir -p "$BIN"
+
+pins() { grep "^$1 " "$SCRIPTS/conda.lock"; }
+unpack() {
+  rm -rf "${CAPW_LAB_DIR:?}/$1"
+  pins "$1" | while read -r _ file sha256; do
+    say "downloading ${file#*/}"
+    "$XTASK_TOOLS" conda "$CAPW_LAB_DIR/$1" "$file" "$sha256"
+  done
+}
+conda() { once "$1" "$(pins "$1")" unpack "$1"; }
+
+build_go_tools() (
+  conda go
+  export GOROOT=$CAPW_LAB_DIR/go/go GOTOOLCHAIN=local CGO_ENABLED=0 GOFLAGS=-modcacherw
+  export GOPATH=$CAPW_LAB_DIR/gopath GOCACHE=$CAPW_LAB_DIR/gocache PATH=$CAPW_LAB_DIR/go/bin:$PATH
+  cd "$SCRIPTS/go-tools"
+  capi=sigs.k8s.io/cluster-api
+  say "downloading Go modules"
+  go list -deps tool ./coredns >/dev/null 2>"$CAPW_LAB_DIR/go.log" || { cat "$CAPW_LAB_DIR/go.log" >&2; exit 1; }
+  stamp="-X $capi/version.gitVersion=$(go list -m -f '{{.Version}}' $capi)"
+  build() { say "building $1"; go build -buildvcs=false -ldflags "-s -w $stamp" -o "$BIN/$1" "$2"; }
+  controller() {
+    build "$1" "$capi/$2"
+    "$BIN/kubectl" kustomize "$(go list -m -f '{{.Dir}}' $capi)/$2/config/default" >"$CAPW_LAB_DIR/$1.yaml"
+  }
+  controller capi-core core
+  controller capi-bootstrap bootstrap/kubeadm
+  controller capi-control-plane controlplane/kubeadm
+  build clusterctl $capi/cmd/clusterctl
+  build etcd go.etcd.io/etcd/server/v3
+  build coredns ./coredns
+)
+
+# The distribution's sshd, unpacked and not installed: installing it would start a server on this machine.
+unpack_sshd() (
+  say "downloading sshd"
+  rm -rf "$CAPW_LAB_DIR/sshd"
+  mkdir "$CAPW_LAB_DIR/sshd"
+  cd "$CAPW_LAB_DIR/sshd"
+  apt-get download -qq -o APT::Sandbox::User="$(id -un)" openssh-server libwrap0 libnss-wrapper
+  for deb in *.deb; do dpkg-deb -x "$deb" .; rm "$deb"; done
+)
+
+for part; do
+  case $part in
+    rust) conda rust ;;
+    sshd) once sshd "$(declare -f unpack_sshd)" unpack_sshd ;;
+    management)
+      conda kubernetes
+      ln -sf ../kubernetes/bin/kube{adm,ctl,let,-apiserver,-controller-manager,-scheduler,-proxy} "$BIN"
+      once go-tools "$(declare -f build_go_tools; cat "$SCRIPTS"/go-tools/{go.mod,coredns/main.go})" build_go_tools
+      ;;
+    *) echo "unknown part: $part" >&2; exit 2 ;;
+  esac
+done

@@ -1,0 +1,40 @@
+# shellcheck shell=bash disable=SC2034
+# Settings and functions that the lab's scripts share.
+set -euo pipefail
+: "${CAPW_LAB_DIR:?run the lab through cargo xtask}"
+K8S_VERSION=1.34.3
+SCRIPTS=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+BIN=$CAPW_LAB_DIR/bin
+ROOTFS=$CAPW_LAB_DIR/rootfs
+STATE=$CAPW_LAB_DIR/state # all that a running lab writes; up.sh wipes it
+
+say() { printf '    %s\n' "$*" >&2; }
+
+# retry SECONDS COMMAND...: poll quietly until COMMAND succeeds.
+retry() {
+  local end=$((SECONDS + $1))
+  shift
+  until "$@" >/dev/null 2>&1; do
+    ((SECONDS < end)) || { echo "timed out: $*" >&2; return 1; }
+    sleep 0.1
+  done
+}
+
+# once NAME INPUT COMMAND...: run COMMAND unless it last succeeded with the same INPUT.
+once() {
+  local stamp=$CAPW_LAB_DIR/stamps/$1 digest
+  digest=$(sha256sum <<<"$2")
+  [[ ! -e $stamp || $(<"$stamp") != "$digest" ]] || return 0
+  mkdir -p "${stamp%/*}"
+  rm -f "$stamp"
+  "${@:3}"
+  echo "$digest" >"$stamp"
+}
+
+# Prints the PID of the lab's init. A PID file can outlive its process, so check whose PID it is.
+lab_pid() {
+  local pid
+  pid=$(cat "$STATE/pid" 2>/dev/null) && grep -qsxzF "CAPW_LAB_INIT=$STATE" "/proc/$pid/environ" && echo "$pid"
+}
+
+remove_cgroup() { [[ ! -d $1 ]] || retry 30 find "$1" -depth -type d -delete; }

@@ -1,0 +1,241 @@
+//! A plugin that does what each object's spec tells it to, and logs each call.
+//!
+//! Tests make variants of it by replacing text of equal length in the component: `qqqq0` and `Qqqq0`
+//! are its name, `fieldAAAA` is a field, `v1alphaN` its API version. So nothing here may compare such
+//! text as a literal that the compiler could turn into numbers.
+
+use capw_sdk::bootstrap::{self, Metadata};
+use capw_sdk::ssh::{Login, Program, Run, Target};
+use capw_sdk::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use std::{hint::black_box, time::Duration};
+
+plugin! {
+    name: "qqqq0",
+    capabilities: ["ssh", "secret-values", "bootstrap-data", "workload-cluster", "read:configmaps"],
+    settings: ["greeting" = "hello" => "What the step `setting` returns."],
+    kinds: [ProbeCluster, ProbeMachine, ProbeNamedMachine, ProbeEntry],
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+struct Script {
+    /// Each is a list: a verb, then its arguments.
+    steps: Vec<Vec<Value>>,
+    on_delete: Vec<Vec<Value>>,
+}
+
+#[derive(Default, Deserialize, Serialize, JsonSchema)]
+struct Status {
+    /// What each step returned.
+    results: Vec<Value>,
+    count: Option<u32>,
+}
+
+fn run<K: Kind<Status = Status, State = Value>>(this: &mut Object<K>, verb: &str, steps: &[Vec<Value>]) -> Result {
+    log(Level::Info, verb);
+    this.status = Status::default();
+    for words in steps {
+        let result = step(this, words)?;
+        this.status.results.push(if result.is_null() { "none".into() } else { result });
+    }
+    Ok(())
+}
+
+fn step<K: Kind<Status = Status, State = Value>>(this: &mut Object<K>, words: &[Value]) -> Result<Value> {
+    let word = |index: usize| words.get(index).and_then(Value::as_str).unwrap_or_default();
+    let number = |index: usize| words[index].as_u64().unwrap_or_default() as usize;
+    let metadata = || Metadata { hostname: "node".into(), instance_id: "i".into(), extra: Vec::new() };
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Ok(match word(0) {
+        "wait" => return Err(Stop::waiting("Told", word(1))),
+        "retry" => return Err(Stop::retry("Told", word(1))),
+        "fail" => return Err(Stop::failed("Told", word(1))),
+        "panic" => panic!("{}", word(1)),
+        "spin" => loop {
+            black_box(());
+        },
+        "recurse" => recurse(0).into(),
+        "allocate" => black_box(vec![1u8; number(1) << 20]).len().into(),
+        "big-result" => "x".repeat(number(1) << 10).into(),
+        "bad-status" => {
+            this.status.results.push(Value::Null);
+            "bad".into()
+        }
+        "flood" => (0..number(1)).filter(|_| Object::<ProbeEntry>::list(&Selector::default()).is_ok()).count().into(),
+        "log" => json!((0..number(1)).for_each(|_| log(Level::Warn, word(2)))),
+        "recheck" => json!(recheck_after(Duration::from_secs(number(1) as u64))),
+        "condition" => json!(condition(word(1), true, "Told", "")),
+        "setting" => setting::<String>("greeting")?.into(),
+        "state" => json!(this.state),
+        "commit" => json!(this.commit(Some(words[1].clone()))?),
+        "get" => Object::<ProbeEntry>::get(word(1))?.is_some().into(),
+        "list" => Object::<ProbeEntry>::list(&Selector::default())?.into_iter().map(|entry| entry.name).collect(),
+        "get-foreign" => Object::<Foreign>::get(word(1))?.is_some().into(),
+        "secret" => secret(word(1), word(2))?.len().into(),
+        "leak" => {
+            let value = text(&secret(word(1), word(2))?);
+            log(Level::Warn, &format!("it is {value}"));
+            this.status.results.push(value.clone().into());
+            return Err(Stop::failed("Told", format!("it is {value}")));
+        }
+        "bootstrap-data" => bootstrap::data()?.value.len().into(),
+        "bootstrap-program" => bootstrap::program(&metadata())?.starts_with("#!/bin/sh").into(),
+        "read" => json!(kube::read(word(1), word(2), Some(word(3)))?.map(|mut object| object["data"].take())),
+        "workload" => kube::workload("GET", word(1), None)?.is_some().into(),
+        "exec" => {
+            let output = target(&words[1]).exec(word(2), &[word(3)], word(4).as_bytes())?;
+            json!([output.status, text(&output.stdout), text(&output.stderr)])
+        }
+        "upload" => json!(target(&words[1]).upload(word(2), 0o640, word(3).repeat(number(4)).as_bytes())?),
+        "start" => match target(&words[1]).start(word(2), &Program::Script(word(3).into()))? {
+            Run::Ended(ended) => json!([ended.status, ended.log]),
+            Run::Interrupted(_) => "interrupted".into(),
+            Run::NotStarted | Run::Running => {
+                recheck_after(Duration::from_secs(3600));
+                return Err(Stop::waiting("Running", ""));
+            }
+        },
+        "forget" => json!(target(&words[1]).forget(word(2))?),
+        other => return Err(Stop::failed("UnknownStep", other)),
+    })
+}
+
+fn recurse(depth: u32) -> u32 {
+    if black_box(true) { black_box(recurse(depth + 1)) + 1 } else { depth }
+}
+
+fn target(given: &Value) -> Target {
+    let login = |given: &Value| Login {
+        host: given["address"].as_str().unwrap_or_default().into(),
+        port: given["port"].as_u64().unwrap_or(22) as u16,
+        user: given["user"].as_str().unwrap_or_default().into(),
+        secret: given["secretRef"]["name"].as_str().unwrap_or_default().into(),
+        host_key: given["hostKey"].as_str().map(Into::into),
+    };
+    Target { login: login(given), jump: given.get("jumpHost").map(login), sudo: given["sudo"] == true, pinned_on: None }
+}
+
+macro_rules! scripted {
+    ($name:literal, $role:ty) => {
+        const NAME: &str = $name;
+        const VERSION: &str = "v1alpha7";
+        type Role = $role;
+        type Status = Status;
+        type State = Value;
+
+        fn delete(this: &mut Object<Self>, _: Option<&$role>) -> Result {
+            let steps = std::mem::take(&mut this.spec.script.on_delete);
+            run(this, "delete", &steps)
+        }
+    };
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ProbeCluster {
+    #[serde(flatten)]
+    script: Script,
+    /// A host name, `user` or `control-plane`.
+    endpoint: Option<String>,
+    #[serde(default)]
+    zones: Vec<String>,
+}
+
+impl Kind for ProbeCluster {
+    scripted!("Qqqq0Cluster", Cluster);
+
+    fn reconcile(this: &mut Object<Self>, _: &Cluster) -> Result<ClusterInfrastructure> {
+        let steps = std::mem::take(&mut this.spec.script.steps);
+        run(this, "reconcile", &steps)?;
+        let endpoint = match this.spec.endpoint.as_deref().unwrap_or("192.0.2.1") {
+            "user" => EndpointSource::User,
+            "control-plane" => EndpointSource::ControlPlane,
+            host => EndpointSource::Provided(Endpoint { host: host.into(), port: 6443 }),
+        };
+        let zone = |name: &String| FailureDomain { name: name.clone(), control_plane: true, attributes: vec![("a".into(), "b".into())] };
+        Ok(ClusterInfrastructure { endpoint, failure_domains: this.spec.zones.iter().map(zone).collect() })
+    }
+}
+
+/// A machine that exists only in tests.
+#[derive(Deserialize, JsonSchema)]
+struct ProbeMachine {
+    #[serde(flatten)]
+    script: Script,
+    /// The IP address to report.
+    address: Option<String>,
+}
+
+impl Kind for ProbeMachine {
+    scripted!("Qqqq0Machine", Machine);
+    const CAPACITY: Option<fn(&Self) -> Result<Capacity>> = Some(|_| {
+        let resources = vec![("cpu".into(), "2".into())];
+        Ok(Capacity { resources, architecture: Some("arm64".into()), operating_system: Some("linux".into()) })
+    });
+
+    fn describe(kind: &mut Description) {
+        kind.mutable("steps").mutable("onDelete");
+    }
+
+    fn reconcile(this: &mut Object<Self>, machine: &Machine) -> Result<Instance> {
+        let steps = std::mem::take(&mut this.spec.script.steps);
+        run(this, "reconcile", &steps)?;
+        machine.cluster.infrastructure::<ProbeCluster>()?;
+        Ok(Instance::new(format!("probe://{}/{}", this.namespace, machine.name))
+            .address(AddressKind::Hostname, format!("{}-{}", this.namespace, machine.name))
+            .address(AddressKind::InternalIp, this.spec.address.as_deref().unwrap_or("192.0.2.2"))
+            .failure_domain(machine.failure_domain.clone()))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ProbeNamedMachine {
+    #[serde(flatten)]
+    script: Script,
+}
+
+impl Kind for ProbeNamedMachine {
+    scripted!("Qqqq0NamedMachine", Machine);
+
+    fn describe(kind: &mut Description) {
+        kind.provider_id("named://{namespace}/{cluster}/{name}");
+    }
+
+    fn reconcile(this: &mut Object<Self>, machine: &Machine) -> Result<Instance> {
+        Ok(Instance::new(format!("named://{}/{}/{}", this.namespace, machine.cluster.name, machine.name)))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ProbeEntry {
+    #[serde(flatten)]
+    script: Script,
+    #[serde(rename = "fieldAAAA")]
+    _renamed_by_tests: Option<String>,
+}
+
+impl Kind for ProbeEntry {
+    scripted!("Qqqq0Entry", Resource);
+
+    fn reconcile(this: &mut Object<Self>, _: &Resource) -> Result {
+        let steps = std::mem::take(&mut this.spec.script.steps);
+        run(this, "reconcile", &steps)
+    }
+}
+
+/// A kind that the plugin does not describe.
+#[derive(Deserialize, JsonSchema)]
+struct Foreign {
+    #[serde(flatten)]
+    script: Script,
+}
+
+impl Kind for Foreign {
+    scripted!("Machine", Resource);
+
+    fn reconcile(_: &mut Object<Self>, _: &Resource) -> Result {
+        Ok(())
+    }
+}

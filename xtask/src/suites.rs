@@ -1,0 +1,77 @@
+//! The suites and the benchmarks, and what each needs first.
+
+use crate::build;
+use crate::lab::{Lab, is_root};
+use crate::shell::{Run, cargo, step};
+use anyhow::Result;
+use clap::ValueEnum;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Suite {
+    /// Logic that needs no server
+    Unit,
+    /// Each rule and guarantee, through real plugins, a real API server and a real sshd
+    Contract,
+    /// Real hosts and real clusters, under Cluster API's own controllers (needs root)
+    Ssh,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Benchmark {
+    /// A fresh instance and its call, and the time to load a plugin
+    Sandbox,
+}
+
+fn name(value: impl ValueEnum) -> String {
+    value.to_possible_value().expect("none is skipped").get_name().into()
+}
+
+pub fn test(lab: &Lab, only: Option<Suite>, arguments: &[String]) -> Result<()> {
+    let mut suites = only.map_or(Suite::value_variants().to_vec(), |suite| vec![suite]);
+    let skips_lab = only.is_none() && !is_root();
+    suites.retain(|&suite| !(skips_lab && suite == Suite::Ssh));
+    if only != Some(Suite::Unit) {
+        lab.check(suites.contains(&Suite::Ssh))?;
+        build::dist(lab)?;
+        build::probe(lab)?;
+    }
+    for suite in suites {
+        step(&format!("suite {}", name(suite)));
+        match suite {
+            Suite::Unit => {
+                build::unit_tests().arg("--").args(arguments).run()?;
+                cargo("test --locked --package capw-sdk --doc --").args(arguments).run()?;
+            }
+            Suite::Contract => {
+                lab.fetch_management()?;
+                lab.fetch(&["sshd"])?;
+                // The tests mostly wait, so more of them run at once than there are cores.
+                lab.command(build::suite("contract")?).env("RUST_TEST_THREADS", "4").args(arguments).run()?;
+            }
+            Suite::Ssh => {
+                let program = build::suite("ssh")?;
+                lab.up()?;
+                let form = if only.is_some() { "CAPW_FORM=full" } else { "CAPW_FORM=short" };
+                let result = lab.exec("env").args([form, "RUST_TEST_THREADS=3"]).arg(program).args(arguments).run();
+                lab.down()?;
+                result?;
+            }
+        }
+    }
+    if skips_lab {
+        eprintln!("notice: suite ssh needs root, and was skipped");
+    }
+    Ok(())
+}
+
+pub fn bench(lab: &Lab, only: Option<Benchmark>) -> Result<()> {
+    lab.check(false)?;
+    build::dist(lab)?;
+    build::probe(lab)?;
+    lab.fetch_management()?;
+    for benchmark in only.map_or(Benchmark::value_variants().to_vec(), |benchmark| vec![benchmark]) {
+        step(&format!("benchmark {}", name(benchmark)));
+        lab.command(build::driver()).args(["bench", &name(benchmark)]).run()?;
+    }
+    Ok(())
+}
