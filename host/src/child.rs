@@ -33,7 +33,13 @@ impl Children {
     pub async fn run(&self, job: &Job, input: &[u8], stdout: Stdio) -> Result<Vec<u8>> {
         let _turn = self.turns.acquire().await;
         let mut command = tokio::process::Command::new(&self.capw);
-        command.arg(job.command).env_clear().stdin(Stdio::piped()).stdout(stdout).stderr(Stdio::piped()).kill_on_drop(true);
+        command
+            .arg(job.command)
+            .env_clear()
+            .stdin(Stdio::piped())
+            .stdout(stdout)
+            .stderr(Stdio::piped())
+            .kill_on_drop(true);
         let mut child = command.spawn().with_context(|| format!("starting `capw {}`", job.command))?;
         let ended = async {
             // If the child ends early, its exit status says more than the broken pipe.
@@ -47,7 +53,11 @@ impl Children {
         match output.status.code() {
             Some(0) => Ok(output.stdout),
             Some(_) => bail!("{}", String::from_utf8_lossy(&output.stderr).trim().trim_start_matches("error: ")),
-            None => bail!("it ended with {}, as when it needs more than the {} MiB that it may use", output.status, job.memory >> 20),
+            None => bail!(
+                "it ended with {}, as when it needs more than the {} MiB that it may use",
+                output.status,
+                job.memory >> 20
+            ),
         }
     }
 }

@@ -21,7 +21,10 @@ pub use bindings::{Plugin, PluginPre};
 pub const VERSION: &str = "0.1.0";
 
 /// All that a plugin can ask of the host, apart from its log.
-pub trait Capabilities: objects::Host + secrets::Host + bootstrap::Host + kube::Host + ssh::Host + Send + 'static {}
+pub trait Capabilities:
+    objects::Host + secrets::Host + bootstrap::Host + kube::Host + ssh::Host + Send + 'static
+{
+}
 
 impl<T: objects::Host + secrets::Host + bootstrap::Host + kube::Host + ssh::Host + Send + 'static> Capabilities for T {}
 

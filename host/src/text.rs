@@ -37,7 +37,9 @@ pub fn is_dns_label(text: &str) -> bool {
 pub fn is_dns_name(text: &str) -> bool {
     let is_part = |part: &str| {
         let is_edge = |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit();
-        part.starts_with(is_edge) && part.ends_with(is_edge) && part.chars().all(|letter| is_edge(letter) || letter == '-')
+        part.starts_with(is_edge)
+            && part.ends_with(is_edge)
+            && part.chars().all(|letter| is_edge(letter) || letter == '-')
     };
     text.len() <= 253 && text.split('.').all(is_part)
 }

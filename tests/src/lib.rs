@@ -1,0 +1,58 @@
+//! What the suites and the benchmarks share. All of it panics on failure, as a test does.
+
+mod api;
+mod cluster;
+mod plane;
+mod probe;
+mod process;
+mod sshd;
+mod world;
+
+pub use api::{Api, condition, manifest};
+pub use plane::Plane;
+pub use probe::Probe;
+pub use process::{Daemon, Run, capw, checkout, free_port, tool};
+pub use serde_json::{Value, json};
+pub use sshd::{Sshd, keygen};
+pub use world::World;
+
+use std::fmt::Debug;
+use std::time::{Duration, Instant};
+
+/// Long enough for a busy machine. Only a failing test waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(30);
+
+/// Polls until `attempt` succeeds. Its last error says what was seen instead.
+#[track_caller]
+pub fn within<T, E: Debug>(patience: Duration, mut attempt: impl FnMut() -> Result<T, E>) -> T {
+    let start = Instant::now();
+    loop {
+        match attempt() {
+            Ok(value) => return value,
+            Err(seen) => assert!(start.elapsed() < patience, "still after {patience:?}: {seen:?}"),
+        }
+        std::thread::sleep((start.elapsed() / 20).clamp(Duration::from_millis(10), Duration::from_secs(1)));
+    }
+}
+
+#[track_caller]
+pub fn eventually(mut holds: impl FnMut() -> bool) {
+    within(PATIENCE, || holds().then_some(()).ok_or("false"));
+}
+
+/// Gives something that must not happen the time to.
+pub fn linger() {
+    std::thread::sleep(Duration::from_millis(1500));
+}
+
+#[track_caller]
+pub fn assert_mentions(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part:?} is not in: {text}");
+    }
+}
+
+/// Whether a suite is to run in full, and not in the short form that keeps CI in its time.
+pub fn is_full() -> bool {
+    std::env::var("CAPW_FORM").is_ok_and(|form| form == "full")
+}

@@ -41,7 +41,8 @@ fn bundled(name: &str) -> PathBuf {
 pub fn write_crds() -> Result<()> {
     fs::create_dir_all(root().join("crds"))?;
     for name in BUNDLED {
-        let crds = Command::new(root().join("dist/capw")).args(["plugin", "inspect", "--crds"]).arg(bundled(name)).read()?;
+        let crds =
+            Command::new(root().join("dist/capw")).args(["plugin", "inspect", "--crds"]).arg(bundled(name)).read()?;
         fs::write(root().join(format!("crds/{name}.yaml")), crds)?;
     }
     Ok(())
@@ -73,9 +74,13 @@ pub fn unit_tests() -> Command {
 
 /// Builds a suite, and returns its program.
 pub fn suite(name: &str) -> Result<PathBuf> {
-    let messages = cargo(&format!("test {PACKAGES} --no-run --message-format json-render-diagnostics --test {name}")).read()?;
+    let messages =
+        cargo(&format!("test {PACKAGES} --no-run --message-format json-render-diagnostics --test {name}")).read()?;
     let programs = messages.lines().filter_map(|line| line.split_once(r#""executable":""#)?.1.split('"').next());
-    programs.map(PathBuf::from).find(|path| path.parent().is_some_and(|folder| folder.ends_with("deps"))).context("cargo built no test")
+    programs
+        .map(PathBuf::from)
+        .find(|path| path.parent().is_some_and(|folder| folder.ends_with("deps")))
+        .context("cargo built no test")
 }
 
 /// The program of `tests/src/main.rs`.

@@ -61,22 +61,35 @@ impl Lab {
     /// Checks this machine, and installs what is missing. It compiles nothing.
     pub fn check(&self, with_hosts: bool) -> Result<()> {
         step("checking prerequisites");
-        ensure!(cfg!(all(target_os = "linux", target_arch = "x86_64")) && has("apt-get"), "this needs Debian or Ubuntu on x86-64");
-        fs::create_dir_all(&self.dir).with_context(|| format!("cannot make {}: set CAPW_LAB_DIR", self.dir.display()))?;
+        ensure!(
+            cfg!(all(target_os = "linux", target_arch = "x86_64")) && has("apt-get"),
+            "this needs Debian or Ubuntu on x86-64"
+        );
+        fs::create_dir_all(&self.dir)
+            .with_context(|| format!("cannot make {}: set CAPW_LAB_DIR", self.dir.display()))?;
         if with_hosts {
-            ensure!(is_root(), "the lab needs root, for its namespaces: run `sudo -E env \"PATH=$PATH\" cargo xtask ...`");
-            let namespaces = Command::new("unshare").args(["--net", "--mount", "--pid", "--cgroup", "--fork", "true"]).run();
+            ensure!(
+                is_root(),
+                "the lab needs root, for its namespaces: run `sudo -E env \"PATH=$PATH\" cargo xtask ...`"
+            );
+            let namespaces =
+                Command::new("unshare").args(["--net", "--mount", "--pid", "--cgroup", "--fork", "true"]).run();
             namespaces.context("the lab cannot make namespaces here; a container must be privileged")?;
         }
         if self.is_cold() {
             let free = Command::new("df").args(["--output=avail", "-BG"]).arg(&self.dir).read()?;
             let free: u64 = free.trim_matches(|letter: char| !letter.is_ascii_digit()).parse()?;
-            ensure!(free >= FREE_GIB, "{} has {free} GiB free, and needs {FREE_GIB}: set CAPW_LAB_DIR", self.dir.display());
+            ensure!(
+                free >= FREE_GIB,
+                "{} has {free} GiB free, and needs {FREE_GIB}: set CAPW_LAB_DIR",
+                self.dir.display()
+            );
         }
 
         let needs = [TO_BUILD, FOR_SUITES, if with_hosts { FOR_HOSTS } else { &[] }].concat();
         let is_missing = |program: &str| !has(program) && !Path::new("/usr/sbin").join(program).exists();
-        let mut packages: Vec<&str> = needs.iter().filter(|(program, _)| is_missing(program)).map(|need| need.1).collect();
+        let mut packages: Vec<&str> =
+            needs.iter().filter(|(program, _)| is_missing(program)).map(|need| need.1).collect();
         if with_hosts && !Path::new("/usr/share/keyrings/debian-archive-keyring.gpg").exists() {
             packages.push("debian-archive-keyring");
         }
@@ -124,7 +137,9 @@ impl Lab {
         self.check(true)?;
         let is_built = build::driver().exists();
         let minutes = 1 + more_minutes + if self.is_cold() { 7 } else { 0 } + if is_built { 0 } else { 12 };
-        eprintln!("This takes about {minutes} minutes on 2 cores. What it downloads and builds is kept for the next time.");
+        eprintln!(
+            "This takes about {minutes} minutes on 2 cores. What it downloads and builds is kept for the next time."
+        );
         build::dist(self)?;
         self.up()?;
         (2..=4).try_for_each(|number| self.exec("lab-host").args(["start", &number.to_string()]).run())
@@ -145,7 +160,9 @@ impl Lab {
         self.exec(root().join("tests/lab/demo.sh")).run()?;
         step("done");
         eprintln!("Look around:  cargo xtask lab exec -- kubectl get providerplugins,sshhosts,machines");
-        eprintln!("              cargo xtask lab exec -- bash      (the new cluster's kubeconfig is ~/demo.kubeconfig)");
+        eprintln!(
+            "              cargo xtask lab exec -- bash      (the new cluster's kubeconfig is ~/demo.kubeconfig)"
+        );
         eprintln!("Stop:         cargo xtask lab down");
         Ok(())
     }

@@ -27,7 +27,9 @@ pub fn cargo(arguments: &str) -> Command {
     let mut command = Command::new("cargo");
     command.current_dir(root()).args(arguments.split(' '));
     // Build scripts watch some of what `cargo run` set for xtask, and would run again whenever it differs.
-    for (name, _) in env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
+    for (name, _) in
+        env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+    {
         command.env_remove(name);
     }
     command

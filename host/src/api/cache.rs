@@ -3,11 +3,13 @@
 use super::{Client, Id, Object, Resource};
 use futures::StreamExt;
 use kube::core::{DynamicResourceScope, ObjectMeta};
-use kube::runtime::{WatchStreamExt, watcher};
+use kube::runtime::watcher;
 use parking_lot::RwLock;
 use std::collections::{BTreeMap, HashSet};
-use std::{borrow::Cow, pin::pin, sync::Arc};
+use std::{borrow::Cow, pin::pin, sync::Arc, time::Duration};
 use tokio::sync::watch;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(25);
 
 /// Which objects of a kind to watch.
 #[derive(Clone, Default)]
@@ -122,11 +124,25 @@ async fn run_watch<const METADATA: bool>(
         None => kube::Api::all_with(client.0.clone(), resource),
     };
     let config = watcher::Config { label_selector: scope.labels.clone(), ..Default::default() };
-    let mut events = pin!(watcher(api, config).default_backoff());
+    let mut events = pin!(watcher(api, config));
+    let mut pause = FIRST_PAUSE;
     while let Some(event) = events.next().await {
         match event {
-            Ok(event) => handle(event),
-            Err(error) => tracing::warn!(resource = resource.qualified(), "watch failed, and is retried: {error}"),
+            Ok(event) => {
+                // `Init` comes before each attempt to list, and so says nothing of success.
+                if !matches!(event, watcher::Event::Init) {
+                    pause = FIRST_PAUSE;
+                }
+                handle(event);
+            }
+            Err(error) => {
+                // The API server turns away the first requests for a new kind.
+                if pause >= Duration::from_secs(1) {
+                    tracing::warn!(resource = resource.qualified(), "watch failed, and is retried: {error}");
+                }
+                tokio::time::sleep(pause).await;
+                pause = (pause * 2).min(Duration::from_secs(15));
+            }
         }
     }
 }

@@ -52,7 +52,8 @@ impl Client {
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
         tcp.set_connect_timeout(Some(Duration::from_secs(5)));
-        let mut tls = hyper_rustls::HttpsConnectorBuilder::new().with_tls_config(config.rustls_client_config()?).https_or_http();
+        let mut tls =
+            hyper_rustls::HttpsConnectorBuilder::new().with_tls_config(config.rustls_client_config()?).https_or_http();
         if let Some(name) = config.tls_server_name.clone() {
             tls = tls.with_server_name_resolver(hyper_rustls::FixedServerNameResolver::new(name.try_into()?));
         }
@@ -70,7 +71,28 @@ impl Client {
     }
 
     /// The body of a PATCH is a merge patch.
-    pub async fn send<T: DeserializeOwned>(&self, method: Method, path: &str, body: Option<&Value>) -> Result<T, Error> {
+    pub async fn send<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<T, Error> {
+        // A busy API server turns a request away before acting on it.
+        for pause in [50, 250, 1000] {
+            match self.send_once(method.clone(), path, body).await {
+                Err(Error { code: 429, .. }) => tokio::time::sleep(Duration::from_millis(pause)).await,
+                result => return result,
+            }
+        }
+        self.send_once(method, path, body).await
+    }
+
+    async fn send_once<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<T, Error> {
         let content_type = if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
         let request = Request::builder()
             .method(method)
@@ -84,7 +106,8 @@ impl Client {
             let body = Limited::new(body, REPLY_BYTES).collect().await.map_err(|error| Error::transport(&*error))?;
             Ok((head.status, body.to_bytes()))
         };
-        let (status, body) = tokio::time::timeout(TIMEOUT, exchange).await.map_err(|error| Error::transport(&error))??;
+        let (status, body) =
+            tokio::time::timeout(TIMEOUT, exchange).await.map_err(|error| Error::transport(&error))??;
         if !status.is_success() {
             let reply: Value = serde_json::from_slice(&body).unwrap_or_default();
             let message = reply["message"].as_str().map_or_else(|| status.to_string(), Into::into);

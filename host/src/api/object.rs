@@ -141,7 +141,8 @@ struct OwnerReference {
 impl From<Wire> for Object {
     fn from(Wire { mut metadata, spec, status }: Wire) -> Self {
         metadata.annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
-        let owners = metadata.owner_references.into_iter().filter(|owner| owner.api_version.starts_with("cluster.x-k8s.io/"));
+        let owners =
+            metadata.owner_references.into_iter().filter(|owner| owner.api_version.starts_with("cluster.x-k8s.io/"));
         Self {
             id: Id::new(&metadata.namespace, &metadata.name),
             uid: metadata.uid,

@@ -19,7 +19,11 @@ pub struct Grant {
 pub(super) enum Permission {
     /// One of `POWERS`, or `read:RESOURCE[.GROUP]`.
     Named(String),
-    Network { scheme: &'static str, hosts: Hosts, port: Option<u16> },
+    Network {
+        scheme: &'static str,
+        hosts: Hosts,
+        port: Option<u16>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -70,14 +74,19 @@ fn parse(text: &str) -> Result<Grant> {
         ensure!(resource != "secrets", "Secrets are read with the grant secret-values");
         Permission::Named(permission.into())
     } else {
-        ensure!(POWERS.contains(&permission), "there are ssh://HOST[:PORT], https://HOST[:PORT], read:RESOURCE, {}", POWERS.join(", "));
+        ensure!(
+            POWERS.contains(&permission),
+            "there are ssh://HOST[:PORT], https://HOST[:PORT], read:RESOURCE, {}",
+            POWERS.join(", ")
+        );
         Permission::Named(permission.into())
     };
     Ok(Grant { permission, namespaces: namespaces.iter().map(|&name| name.into()).collect() })
 }
 
 fn parse_network(scheme: &str, place: &str) -> Result<Permission> {
-    let &(scheme, default_port) = SCHEMES.iter().find(|(name, _)| *name == scheme).context("its scheme is not ssh, http or https")?;
+    let &(scheme, default_port) =
+        SCHEMES.iter().find(|(name, _)| *name == scheme).context("its scheme is not ssh, http or https")?;
     let (host, port) = match place.strip_prefix('[') {
         Some(bracketed) => bracketed.split_once(']').context("its bracket is not closed")?,
         None => {
@@ -88,7 +97,9 @@ fn parse_network(scheme: &str, place: &str) -> Result<Permission> {
     let port = match port {
         "" => Some(default_port),
         ":*" => None,
-        _ => Some(port.strip_prefix(':').and_then(|number| number.parse().ok()).context("its port is not a number or *")?),
+        _ => Some(
+            port.strip_prefix(':').and_then(|number| number.parse().ok()).context("its port is not a number or *")?,
+        ),
     };
     let name = host.to_ascii_lowercase();
     let is_name = |name: &str| is_dns_name(name) && name.contains(|letter: char| letter.is_ascii_alphabetic());
@@ -133,6 +144,9 @@ mod tests {
 
     #[test]
     fn spacing_case_and_a_default_port_do_not_matter() {
-        assert_eq!(" ssh://Host.Example/  in a, b".parse::<Grant>().unwrap(), "ssh://host.example:22 in a,b".parse().unwrap());
+        assert_eq!(
+            " ssh://Host.Example/  in a, b".parse::<Grant>().unwrap(),
+            "ssh://host.example:22 in a,b".parse().unwrap()
+        );
     }
 }

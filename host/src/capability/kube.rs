@@ -14,12 +14,20 @@ impl Session {
 }
 
 impl kube::Host for Session {
-    async fn read(&mut self, api_version: String, resource: String, name: Option<String>) -> Result<Option<String>, Failure> {
+    async fn read(
+        &mut self,
+        api_version: String,
+        resource: String,
+        name: Option<String>,
+    ) -> Result<Option<String>, Failure> {
         let resource = Resource::new(&api_version, "", &resource);
         // No grant can name Secrets, or a group that is not a plain name.
         self.admit_with(&format!("read:{}", resource.qualified()))?;
         if !is_dns_label(&resource.version) || !is_dns_label(&resource.plural) {
-            return Err(invalid(format!("{api_version:?} and {:?} are not an API version and a resource", resource.plural)));
+            return Err(invalid(format!(
+                "{api_version:?} and {:?} are not an API version and a resource",
+                resource.plural
+            )));
         }
         let path = match name {
             Some(name) => resource.path(&self.sibling(&name)?),
@@ -28,10 +36,16 @@ impl kube::Host for Session {
         self.reply(self.context.client.get(&path).await?)
     }
 
-    async fn workload(&mut self, method: String, path: String, body: Option<String>) -> Result<Option<String>, Failure> {
+    async fn workload(
+        &mut self,
+        method: String,
+        path: String,
+        body: Option<String>,
+    ) -> Result<Option<String>, Failure> {
         self.admit_with("workload-cluster")?;
         let method = method.parse().map_err(|_| invalid(format!("{method:?} is not an HTTP method")))?;
-        let body = body.as_deref().map(serde_json::from_str).transpose().map_err(|_| invalid("the body is not JSON"))?;
+        let body =
+            body.as_deref().map(serde_json::from_str).transpose().map_err(|_| invalid("the body is not JSON"))?;
         if !path.starts_with('/') {
             return Err(invalid("the path must begin with /"));
         }

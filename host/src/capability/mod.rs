@@ -14,7 +14,6 @@ mod workload;
 pub use grant::Grant;
 pub use policy::Policy;
 pub use redact::Redactor;
-pub use ssh::Pool as SshPool;
 
 use crate::api::{self, Client, Collection, Id, Object};
 use crate::child::Children;
@@ -67,7 +66,25 @@ pub struct Context {
     pub limits: Limits,
     pub collections: Vec<Collection>,
     pub signals: Signals,
-    pub ssh: SshPool,
+    ssh: ssh::Pool,
+}
+
+impl Context {
+    pub fn new(
+        client: Client,
+        children: Children,
+        policy: Policy,
+        limits: Limits,
+        collections: Vec<Collection>,
+        signals: Signals,
+    ) -> Self {
+        Self { client, children, policy, limits, collections, signals, ssh: ssh::Pool::default() }
+    }
+
+    /// Closes the connections that nobody has used lately.
+    pub fn close_idle(&self) {
+        self.ssh.close_idle();
+    }
 }
 
 pub struct Session {
@@ -135,13 +152,17 @@ impl Session {
     }
 
     fn within_message_size(&self, bytes: usize) -> Result<(), Failure> {
-        let limit = self.context.limits.message_size;
-        if bytes > limit { Err(Limits::exceeded("messageSize", format!("{} KiB", limit >> 10))) } else { Ok(()) }
+        let limits = &self.context.limits;
+        if bytes > limits.message_size { Err(limits.message_too_large()) } else { Ok(()) }
     }
 
     /// An object in this namespace, by a name that the plugin gave.
     fn sibling(&self, name: &str) -> Result<Id, Failure> {
-        if crate::text::is_dns_name(name) { Ok(self.key.id.sibling(name)) } else { Err(invalid(format!("{name:?} is not an object's name"))) }
+        if crate::text::is_dns_name(name) {
+            Ok(self.key.id.sibling(name))
+        } else {
+            Err(invalid(format!("{name:?} is not an object's name")))
+        }
     }
 }
 

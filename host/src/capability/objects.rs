@@ -62,7 +62,9 @@ impl objects::Host for Session {
     async fn list(&mut self, kind: String, selector: String) -> Result<Vec<types::Object>, Failure> {
         self.admit()?;
         let kind = self.own_kind(&kind)?;
-        let refuse = |error: &dyn std::error::Error| Failure::lasting("InvalidSelector", format!("the label selector is invalid: {error}"));
+        let refuse = |error: &dyn std::error::Error| {
+            Failure::lasting("InvalidSelector", format!("the label selector is invalid: {error}"))
+        };
         let selector: LabelSelector = serde_json::from_str(&selector).map_err(|error| refuse(&error))?;
         let selector = Selector::try_from(selector).map_err(|error| refuse(&error))?;
 
@@ -70,15 +72,27 @@ impl objects::Host for Session {
         let mut objects = self.context.collections[kind].cache.in_namespace(self.namespace());
         objects.retain(|object| selector.selects_all() || selector.matches(&object.labels.iter().cloned().collect()));
         let objects: Vec<_> = objects.iter().map(|object| object.for_plugin()).collect();
-        self.within_message_size(objects.iter().map(|it| it.spec.len() + it.status.as_ref().map_or(0, String::len)).sum())?;
+        self.within_message_size(
+            objects.iter().map(|it| it.spec.len() + it.status.as_ref().map_or(0, String::len)).sum(),
+        )?;
         Ok(objects)
     }
 
-    async fn swap_state(&mut self, kind: String, name: String, version: String, state: Option<String>) -> Result<bool, Failure> {
+    async fn swap_state(
+        &mut self,
+        kind: String,
+        name: String,
+        version: String,
+        state: Option<String>,
+    ) -> Result<bool, Failure> {
         self.admit()?;
         let key = self.own_key(&kind, &name)?;
         // To the API server, version 0 means any.
-        let version = version.parse().ok().filter(|&version| version > 0).ok_or_else(|| invalid("the version is not an object's"))?;
+        let version = version
+            .parse()
+            .ok()
+            .filter(|&version| version > 0)
+            .ok_or_else(|| invalid("the version is not an object's"))?;
         self.swap(&key, version, state_patch(state)?).await
     }
 }

@@ -9,8 +9,17 @@ use std::sync::LazyLock;
 
 /// This machine and its cloud's metadata service. A grant reaches them only if it lies wholly inside one.
 static GUARDED: LazyLock<[IpNet; 8]> = LazyLock::new(|| {
-    ["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "100.100.100.200/32", "::/128", "::1/128", "fe80::/10", "fd00:ec2::254/128"]
-        .map(|network| network.parse().expect("a constant"))
+    [
+        "0.0.0.0/8",
+        "127.0.0.0/8",
+        "169.254.0.0/16",
+        "100.100.100.200/32",
+        "::/128",
+        "::1/128",
+        "fe80::/10",
+        "fd00:ec2::254/128",
+    ]
+    .map(|network| network.parse().expect("a constant"))
 });
 
 pub struct Policy {
@@ -32,25 +41,37 @@ pub struct Place<'a> {
 impl Policy {
     pub fn allow(&self, namespace: &str, capability: &str) -> Result<(), Failure> {
         if !self.asked.iter().any(|asked| asked == capability) {
-            let message = format!("plugin {} does not ask for the capability {capability}, which is for its author to add", self.plugin);
+            let message = format!(
+                "plugin {} does not ask for the capability {capability}, which is for its author to add",
+                self.plugin
+            );
             return Err(Failure::lasting("Denied", message));
         }
         // A network capability is checked for each address.
         let is_granted = |grant: &Grant| grant.applies_in(namespace) && grant.capability() == capability;
-        if capability == "ssh" || self.grants.iter().any(is_granted) { Ok(()) } else { Err(self.denial(namespace, capability)) }
+        if capability == "ssh" || self.grants.iter().any(is_granted) {
+            Ok(())
+        } else {
+            Err(self.denial(namespace, capability))
+        }
     }
 
     /// Whether any address of this name could be allowed. Even a lookup tells the outside something.
     pub(super) fn allow_lookup(&self, namespace: &str, place: Place) -> Result<(), Failure> {
-        self.require(namespace, place, place.host, |hosts| matches!(hosts, Hosts::Any | Hosts::Network(_)) || names(hosts, place.host))
+        self.require(namespace, place, place.host, |hosts| {
+            matches!(hosts, Hosts::Any | Hosts::Network(_)) || names(hosts, place.host)
+        })
     }
 
     /// The check on the address that is dialled.
     pub(super) fn allow_address(&self, namespace: &str, place: Place, address: IpAddr) -> Result<(), Failure> {
         let address = address.to_canonical();
-        let guarded = guarded_network(address).or_else(|| self.is_management(address, place.port).then(|| address.into()));
+        let guarded =
+            guarded_network(address).or_else(|| self.is_management(address, place.port).then(|| address.into()));
         self.require(namespace, place, &address.to_string(), |hosts| match (hosts, guarded) {
-            (Hosts::Network(network), _) => network.contains(&address) && guarded.is_none_or(|guarded| guarded.contains(network)),
+            (Hosts::Network(network), _) => {
+                network.contains(&address) && guarded.is_none_or(|guarded| guarded.contains(network))
+            }
             (_, Some(_)) => false,
             (Hosts::Any, None) => true,
             (hosts, None) => names(hosts, place.host),
@@ -66,7 +87,13 @@ impl Policy {
     }
 
     /// A workload cluster's address comes from its kubeconfig, and needs a grant only if it is a guarded one.
-    pub(super) fn allow_workload(&self, namespace: &str, place: Place, address: IpAddr, by_plugin: bool) -> Result<(), Failure> {
+    pub(super) fn allow_workload(
+        &self,
+        namespace: &str,
+        place: Place,
+        address: IpAddr,
+        by_plugin: bool,
+    ) -> Result<(), Failure> {
         let address = address.to_canonical();
         // A cluster that manages itself must still get its Nodes linked.
         let is_guarded = guarded_network(address).is_some() || by_plugin && self.is_management(address, place.port);
@@ -77,10 +104,19 @@ impl Policy {
         self.management.iter().any(|server| server.ip().to_canonical() == address && server.port() == port)
     }
 
-    fn require(&self, namespace: &str, place: Place, shown: &str, covers: impl Fn(&Hosts) -> bool) -> Result<(), Failure> {
+    fn require(
+        &self,
+        namespace: &str,
+        place: Place,
+        shown: &str,
+        covers: impl Fn(&Hosts) -> bool,
+    ) -> Result<(), Failure> {
         let allows = |grant: &Grant| match &grant.permission {
             Permission::Network { scheme, hosts, port } => {
-                *scheme == place.scheme && port.is_none_or(|port| port == place.port) && grant.applies_in(namespace) && covers(hosts)
+                *scheme == place.scheme
+                    && port.is_none_or(|port| port == place.port)
+                    && grant.applies_in(namespace)
+                    && covers(hosts)
             }
             Permission::Named(_) => false,
         };
@@ -92,7 +128,9 @@ impl Policy {
 
     fn denial(&self, namespace: &str, permission: &str) -> Failure {
         let plugin = &self.plugin;
-        let message = format!("plugin {plugin} lacks the grant `{permission} in {namespace}`: add that to `grants` in ConfigMap {plugin}.config");
+        let message = format!(
+            "plugin {plugin} lacks the grant `{permission} in {namespace}`: add that to `grants` in ConfigMap {plugin}.config"
+        );
         Failure::lasting("Denied", message)
     }
 }
@@ -111,11 +149,17 @@ fn names(hosts: &Hosts, host: &str) -> bool {
 }
 
 /// The addresses of `place` that `check` allows, or else the first refusal.
-pub(super) async fn resolve(place: Place<'_>, check: impl Fn(IpAddr) -> Result<(), Failure>) -> Result<Vec<SocketAddr>, Failure> {
-    let unknown = |problem: String| Failure::passing("Unreachable", format!("{} cannot be resolved ({problem}): check the name", place.host));
+pub(super) async fn resolve(
+    place: Place<'_>,
+    check: impl Fn(IpAddr) -> Result<(), Failure>,
+) -> Result<Vec<SocketAddr>, Failure> {
+    let unknown = |problem: String| {
+        Failure::passing("Unreachable", format!("{} cannot be resolved ({problem}): check the name", place.host))
+    };
     let found = tokio::net::lookup_host((place.host, place.port)).await.map_err(|error| unknown(error.to_string()))?;
     let mut refusal = None;
-    let allowed: Vec<_> = found.filter(|address| check(address.ip()).map_err(|denied| refusal = Some(denied)).is_ok()).collect();
+    let allowed: Vec<_> =
+        found.filter(|address| check(address.ip()).map_err(|denied| refusal = Some(denied)).is_ok()).collect();
     if allowed.is_empty() { Err(refusal.unwrap_or_else(|| unknown("it has no address".into()))) } else { Ok(allowed) }
 }
 
@@ -125,7 +169,12 @@ mod tests {
 
     fn policy(grant: &str) -> Policy {
         let management = vec!["10.0.0.9:22".parse().unwrap()];
-        Policy { plugin: "p".into(), asked: vec!["secret-values".into()], grants: vec![grant.parse().unwrap()], management }
+        Policy {
+            plugin: "p".into(),
+            asked: vec!["secret-values".into()],
+            grants: vec![grant.parse().unwrap()],
+            management,
+        }
     }
 
     fn ssh(host: &str) -> Place<'_> {

@@ -42,11 +42,18 @@ impl Redactor {
         let text = String::from_utf8_lossy(document);
         self.learn_lines(&text);
         let mut room = 4 << 20;
-        for bytes in text.split([' ', '\n', '"', '\'']).filter(|word| word.len() >= 12).flat_map(|word| BASE64_STANDARD.decode(word)) {
+        let is_base64 = |letter: char| letter.is_ascii_alphanumeric() || "+/=".contains(letter);
+        // Encoded content may be wrapped over many lines.
+        let lines: Vec<&str> = text.lines().map(str::trim).collect();
+        let blocks = lines.split(|line| !line.chars().all(is_base64)).map(<[_]>::concat);
+        let words = text.split(|letter| !is_base64(letter)).map(String::from);
+        for encoded in blocks.chain(words).filter(|encoded| encoded.len() >= 12) {
+            let Ok(bytes) = BASE64_STANDARD.decode(&encoded) else { continue };
             let mut unzipped = Vec::new();
             let is_gzip = flate2::read::GzDecoder::new(&bytes[..]).take(room).read_to_end(&mut unzipped).is_ok();
             room -= unzipped.len() as u64;
             if let Ok(content) = str::from_utf8(if is_gzip { &unzipped } else { &bytes }) {
+                self.add(&encoded);
                 self.learn_lines(content);
             }
         }
@@ -90,7 +97,8 @@ impl Redactor {
     fn mask_known(&self, mut text: String) -> String {
         for (_, secret) in &self.known {
             let is_word = |start: usize| {
-                !text[..start].ends_with(char::is_alphanumeric) && !text[start + secret.len()..].starts_with(char::is_alphanumeric)
+                !text[..start].ends_with(char::is_alphanumeric)
+                    && !text[start + secret.len()..].starts_with(char::is_alphanumeric)
             };
             let starts = text.match_indices(secret).map(|(start, _)| start);
             let starts: Vec<usize> = starts.filter(|&start| secret.len() >= DISTINCTIVE || is_word(start)).collect();
@@ -123,8 +131,13 @@ mod tests {
     #[test]
     fn f17_tokens_and_keys_are_masked_unseen_and_digests_stay() {
         let (key, digest) = ("ab".repeat(32), format!("sha256:{}", "cd".repeat(32)));
-        let text = format!("--token abcdef.0123456789abcdef --hash {digest} --certificate-key {key}\n-----BEGIN RSA PRIVATE KEY-----\nMII");
-        assert_eq!(Redactor::default().text(&text), format!("--token {MASK} --hash {digest} --certificate-key {MASK}\n{MASK}"));
+        let text = format!(
+            "--token abcdef.0123456789abcdef --hash {digest} --certificate-key {key}\n-----BEGIN RSA PRIVATE KEY-----\nMII"
+        );
+        assert_eq!(
+            Redactor::default().text(&text),
+            format!("--token {MASK} --hash {digest} --certificate-key {MASK}\n{MASK}")
+        );
     }
 
     #[test]
@@ -133,5 +146,9 @@ mod tests {
         let encoded = BASE64_STANDARD.encode("a private line\n");
         redactor.learn_document(format!("content: |\n  password = \"s3cr3t\"\ncontent: {encoded}\n").as_bytes());
         assert_eq!(redactor.text("got s3cr3t and a private line"), "got [redacted] and [redacted]");
+        let wrapped = BASE64_STANDARD.encode("one more private line\n");
+        redactor
+            .learn_document(format!("content: |\n  {}\n  {}\nowner: a\n", &wrapped[..14], &wrapped[14..]).as_bytes());
+        assert_eq!(redactor.text("one more private line"), MASK);
     }
 }

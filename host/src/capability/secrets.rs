@@ -23,7 +23,8 @@ impl Secret {
     }
 
     pub fn require(&self, key: &str) -> Result<&[u8], Failure> {
-        self.get(key).ok_or_else(|| Failure::passing("SecretInvalid", format!("Secret {} has no key {key}: add it", self.name)))
+        self.get(key)
+            .ok_or_else(|| Failure::passing("SecretInvalid", format!("Secret {} has no key {key}: add it", self.name)))
     }
 }
 
@@ -37,12 +38,17 @@ impl Session {
         let command = format!("kubectl label secret --namespace {} {name} {label}=true", id.namespace());
         let path = Resource::new("v1", "Secret", "secrets").path(&id);
         self.follow(Topic::Secret(id));
+        let is_clusters = self.bootstrap_secret.as_deref() == Some(name) || self.is_cluster_secret(name);
         let Some(found) = self.context.client.get::<v1::Secret>(&path).await? else {
-            return Err(Failure::passing("SecretMissing", format!("Secret {name} does not exist: create it, and run `{command}`")));
+            let remedy = if is_clusters {
+                "Cluster API has yet to write it".into()
+            } else {
+                format!("create it, and run `{command}`")
+            };
+            return Err(Failure::passing("SecretMissing", format!("Secret {name} does not exist: {remedy}")));
         };
 
         let labels = found.metadata.labels.unwrap_or_default();
-        let is_clusters = self.bootstrap_secret.as_deref() == Some(name) || self.is_cluster_secret(name);
         if !(is_clusters && self.cluster.is_some() && labels.get(keys::CLUSTER_NAME) == self.cluster.as_ref()) {
             if labels.get(&label).is_none_or(|value| value != "true") {
                 let message = format!("Secret {name} is not labelled for this plugin: its owner can run `{command}`");
@@ -50,7 +56,10 @@ impl Session {
             }
             // `clusterctl move` would leave behind a Secret that is only named.
             if !labels.contains_key(keys::MOVE) {
-                self.context.client.write(Method::PATCH, &path, &json!({"metadata": {"labels": {keys::MOVE: ""}}})).await?;
+                self.context
+                    .client
+                    .write(Method::PATCH, &path, &json!({"metadata": {"labels": {keys::MOVE: ""}}}))
+                    .await?;
             }
         }
         let secret = Arc::new(Secret { name: name.into(), values: found.data.unwrap_or_default() });

@@ -9,17 +9,22 @@ use kube::config::{Config, KubeConfigOptions, Kubeconfig};
 
 impl Session {
     pub async fn workload_client(&mut self, by_plugin: bool) -> Result<Client, Failure> {
-        let name = format!("{}-kubeconfig", self.cluster.as_ref().ok_or_else(|| invalid("this object has no Cluster"))?);
-        let refuse = |error: anyhow::Error| Failure::passing("KubeconfigRefused", format!("the kubeconfig in Secret {name} is refused: {error}"));
+        let name =
+            format!("{}-kubeconfig", self.cluster.as_ref().ok_or_else(|| invalid("this object has no Cluster"))?);
+        let refuse = |error: anyhow::Error| {
+            Failure::passing("KubeconfigRefused", format!("the kubeconfig in Secret {name} is refused: {error}"))
+        };
         let mut config = inline_config(self.secret(&name).await?.require("value")?).await.map_err(refuse)?;
 
         // Dial the very address that was checked, and still verify the certificate for the name.
         let url = config.cluster_url.clone();
         let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
         let place = Place { scheme: "https", host, port: url.port_u16().unwrap_or(443) };
-        let address = resolve(place, |ip| self.context.policy.allow_workload(self.namespace(), place, ip, by_plugin)).await?[0];
+        let address =
+            resolve(place, |ip| self.context.policy.allow_workload(self.namespace(), place, ip, by_plugin)).await?[0];
         config.tls_server_name.get_or_insert_with(|| host.into());
-        config.cluster_url = format!("https://{address}{}", url.path()).parse().map_err(|error| refuse(anyhow::Error::new(error)))?;
+        config.cluster_url =
+            format!("https://{address}{}", url.path()).parse().map_err(|error| refuse(anyhow::Error::new(error)))?;
         Client::new(config).map_err(refuse)
     }
 }

@@ -74,15 +74,23 @@ impl Pack {
 
         let kinds: Vec<&str> = plugin.kinds.iter().map(|kind| kind.name.as_str()).collect();
         let package = package::pack(&plugin.name, &self.plugin_namespace, &wasm, &kinds)?;
-        let metadata = json!({"name": format!("{}{}", plugin.name, config::SUFFIX), "namespace": self.plugin_namespace});
-        let operators = (!data.is_empty()).then(|| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}));
+        let metadata =
+            json!({"name": format!("{}{}", plugin.name, config::SUFFIX), "namespace": self.plugin_namespace});
+        let operators = (!data.is_empty())
+            .then(|| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}));
         print_yaml(operators.iter().chain([&package]))?;
 
         if package.to_string().len() > APPLY_BYTES {
             eprintln!("note: this ConfigMap is too large for a plain `kubectl apply`: add --server-side");
         }
-        for asked in plugin.capabilities.iter().filter(|asked| config.grants.iter().all(|grant| grant.capability() != *asked)) {
-            eprintln!("note: {0} asks for {asked}, which takes a --grant unless ConfigMap {0}{1} has one already", plugin.name, config::SUFFIX);
+        for asked in
+            plugin.capabilities.iter().filter(|asked| config.grants.iter().all(|grant| grant.capability() != *asked))
+        {
+            eprintln!(
+                "note: {0} asks for {asked}, which takes a --grant unless ConfigMap {0}{1} has one already",
+                plugin.name,
+                config::SUFFIX
+            );
         }
         Ok(())
     }
@@ -94,8 +102,12 @@ impl Inspect {
         if self.crds {
             return print_yaml(kinds.iter().map(|(_, crd)| crd));
         }
-        let kinds: Vec<_> = kinds.iter().map(|(served, _)| format!("{} {}", served.resource.api_version(), served.resource.kind)).collect();
-        let setting = |it: &interface::Setting| (it.name.clone(), json!({"default": it.default, "description": it.description}));
+        let kinds: Vec<_> = kinds
+            .iter()
+            .map(|(served, _)| format!("{} {}", served.resource.api_version(), served.resource.kind))
+            .collect();
+        let setting =
+            |it: &interface::Setting| (it.name.clone(), json!({"default": it.default, "description": it.description}));
         print_yaml([&json!({
             "name": plugin.name,
             "version": plugin.version,

@@ -32,15 +32,23 @@ impl Run {
     pub async fn run(self) -> Result<()> {
         // Libraries log what they cannot parse, which may be a Secret.
         let only_ours = Targets::new().with_target("capw", self.log_level);
-        tracing_subscriber::registry().with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr)).with(only_ours).init();
-        ensure!(self.namespace.as_ref() != Some(&self.plugin_namespace), "--namespace is the plugin namespace, where nothing is reconciled");
+        tracing_subscriber::registry()
+            .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))
+            .with(only_ours)
+            .init();
+        ensure!(
+            self.namespace.as_ref() != Some(&self.plugin_namespace),
+            "--namespace is the plugin namespace, where nothing is reconciled"
+        );
 
         let config = match &self.kubeconfig {
             Some(path) => {
                 let file = Kubeconfig::read_from(path).with_context(|| format!("cannot read {}", path.display()))?;
                 Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await?
             }
-            None => Config::infer().await.ok().context("no cluster is configured: give --kubeconfig, or set KUBECONFIG")?,
+            None => {
+                Config::infer().await.ok().context("no cluster is configured: give --kubeconfig, or set KUBECONFIG")?
+            }
         };
         let server = config.cluster_url.clone();
         let host = Host {

@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 pub fn parse(text: &str) -> Result<Document> {
     // A snippet would quote the data.
     let options = serde_saphyr::options! { with_snippet: false, strict_booleans: true };
-    let document: Option<Document> = serde_saphyr::from_str_with_options(text, options).map_err(|error| anyhow!("{error}"))?;
+    let document: Option<Document> =
+        serde_saphyr::from_str_with_options(text, options).map_err(|error| anyhow!("{error}"))?;
     Ok(document.unwrap_or_default())
 }
 

@@ -31,11 +31,14 @@ pub async fn translate(children: &Children, data: BootstrapData, metadata: Metad
             Some(format) => bail!("its format is {format}, and only cloud-config can run on a host that is already up"),
         }
         let text = String::from_utf8(data.value).ok().context("it is not UTF-8 text")?;
-        let input = Input { text, hostname: metadata.hostname, instance_id: metadata.instance_id, extra: metadata.extra };
+        let input =
+            Input { text, hostname: metadata.hostname, instance_id: metadata.instance_id, extra: metadata.extra };
         Ok(String::from_utf8(children.run(&JOB, &serde_json::to_vec(&input)?, Stdio::piped()).await?)?)
     };
     translated.await.map_err(|error: anyhow::Error| {
-        let message = format!("the bootstrap data is refused, and nothing of it has run: {error:#}. Mend it and replace the Machine");
+        let message = format!(
+            "the bootstrap data is refused, and nothing of it has run: {error:#}. Mend it and replace the Machine"
+        );
         Failure::passing("BootstrapDataRefused", message)
     })
 }
@@ -47,7 +50,10 @@ pub fn translate_as_child() -> Result<()> {
 fn to_program(input: &Input) -> Result<String> {
     let text = template::render(input)?;
     let start = text.trim_start();
-    ensure!(!start.starts_with('{'), "it is JSON, as Ignition is, and only cloud-config can run on a host that is already up");
+    ensure!(
+        !start.starts_with('{'),
+        "it is JSON, as Ignition is, and only cloud-config can run on a host that is already up"
+    );
     ensure!(start.starts_with("#cloud-config"), "it does not begin with #cloud-config");
     program::write(&document::parse(&text)?, &input.instance_id)
 }

@@ -72,7 +72,8 @@ fn script(key: &str, commands: &[Value]) -> Result<String> {
         other => text(other),
     };
     let lines = commands.iter().enumerate().map(|(index, command)| {
-        let line = line(command).with_context(|| format!("item {} of {key} is neither text nor a list of words", index + 1))?;
+        let line = line(command)
+            .with_context(|| format!("item {} of {key} is neither text nor a list of words", index + 1))?;
         Ok(line + "\n")
     });
     lines.collect()
@@ -80,10 +81,14 @@ fn script(key: &str, commands: &[Value]) -> Result<String> {
 
 fn write_file(file: &File) -> Result<String> {
     let text = or_empty(&file.content);
-    let unbase64 = || BASE64_STANDARD.decode(text.split_whitespace().collect::<String>()).ok().context("it is not base64");
+    let unbase64 =
+        || BASE64_STANDARD.decode(text.split_whitespace().collect::<String>()).ok().context("it is not base64");
     let gunzip = |bytes: &[u8]| -> Result<Vec<u8>> {
         let mut content = Vec::new();
-        flate2::read::MultiGzDecoder::new(bytes).take(PROGRAM_BYTES as u64).read_to_end(&mut content).context("it is not gzip")?;
+        flate2::read::MultiGzDecoder::new(bytes)
+            .take(PROGRAM_BYTES as u64)
+            .read_to_end(&mut content)
+            .context("it is not gzip")?;
         Ok(content)
     };
     let content = match or_empty(&file.encoding).trim().to_lowercase().as_str() {
@@ -105,7 +110,8 @@ fn write_file(file: &File) -> Result<String> {
 fn partition(device: &str, disk: &Disk) -> Result<String> {
     let part = |part: &Value| match part {
         Value::Array(pair) if pair.len() == 2 => {
-            let code = text(&pair[1]).filter(|code| code.chars().all(|digit| digit.is_ascii_hexdigit() || digit == '-'))?;
+            let code =
+                text(&pair[1]).filter(|code| code.chars().all(|digit| digit.is_ascii_hexdigit() || digit == '-'))?;
             Some(format!("{}:{code}", pair[0].as_u64()?))
         }
         percent => Some(format!("{}:", percent.as_u64()?)),
@@ -113,7 +119,11 @@ fn partition(device: &str, disk: &Disk) -> Result<String> {
     let parts: Vec<String> = match &disk.layout {
         Value::Null | Value::Bool(false) => Vec::new(),
         Value::Bool(true) => vec!["all:".into()],
-        Value::Array(parts) => parts.iter().map(part).collect::<Option<_>>().context("a partition is a percentage, or [percentage, type]")?,
+        Value::Array(parts) => parts
+            .iter()
+            .map(part)
+            .collect::<Option<_>>()
+            .context("a partition is a percentage, or [percentage, type]")?,
         _ => bail!("the layout is neither a boolean nor a list"),
     };
     let table = match disk.table_type.unwrap_or(Table::Mbr) {
@@ -133,7 +143,8 @@ fn make_filesystem(wanted: &Filesystem) -> Result<String> {
     let is_known = matches!(partition.as_str(), "any" | "auto" | "none") || partition.parse::<u8>().is_ok();
     ensure!(is_known, "fs_setup, {}: the partition {partition:?} is not a number, auto, any or none", wanted.device);
     let (label, replaced) = (or_empty(&wanted.label), or_empty(&wanted.replace_fs));
-    let call = ["make_filesystem", &wanted.device, &partition, &wanted.filesystem, label, flag(wanted.overwrite), replaced];
+    let call =
+        ["make_filesystem", &wanted.device, &partition, &wanted.filesystem, label, flag(wanted.overwrite), replaced];
     let options = wanted.extra_opts.iter().flatten().map(String::as_str);
     Ok(step(&format!("fs_setup {}", wanted.device), &call.into_iter().chain(options).collect::<Vec<_>>()))
 }
@@ -143,14 +154,27 @@ fn mount(fields: &[Option<String>]) -> Result<String> {
     let field = |index: usize| fields.get(index).and_then(Option::as_deref);
     let (Some(source), Some(place)) = (field(0), field(1)) else { return Ok(String::new()) };
     let options = format!("{},comment=cloudconfig", field(3).unwrap_or("defaults,nofail,_netdev"));
-    let call = ["add_mount", source, place, field(2).unwrap_or("auto"), &options, field(4).unwrap_or("0"), field(5).unwrap_or("2")];
+    let call = [
+        "add_mount",
+        source,
+        place,
+        field(2).unwrap_or("auto"),
+        &options,
+        field(4).unwrap_or("0"),
+        field(5).unwrap_or("2"),
+    ];
     Ok(step(&format!("mounts {place}"), &call))
 }
 
 fn add_user(user: &User) -> Result<String> {
     let name = user.name.as_str();
     let title = format!("users {name}");
-    let groups = or_empty(&user.groups).split(',').map(str::trim).filter(|group| !group.is_empty()).collect::<Vec<_>>().join(",");
+    let groups = or_empty(&user.groups)
+        .split(',')
+        .map(str::trim)
+        .filter(|group| !group.is_empty())
+        .collect::<Vec<_>>()
+        .join(",");
     let options = [
         ("--comment", or_empty(&user.gecos)),
         ("--groups", &groups),
@@ -160,7 +184,8 @@ fn add_user(user: &User) -> Result<String> {
         ("--shell", or_empty(&user.shell)),
     ];
     let needed_groups = format!("{groups},{}", or_empty(&user.primary_group));
-    let mut call = vec!["add_user", name, or_empty(&user.passwd), flag(user.lock_passwd.or(Some(true))), &needed_groups];
+    let mut call =
+        vec!["add_user", name, or_empty(&user.passwd), flag(user.lock_passwd.or(Some(true))), &needed_groups];
     call.extend(options.into_iter().filter(|(_, value)| !value.is_empty()).flat_map(|(option, value)| [option, value]));
     let mut steps = step(&title, &call);
 

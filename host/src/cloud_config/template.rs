@@ -13,7 +13,8 @@ pub fn render(input: &Input) -> Result<String> {
     }
 
     let mut meta_data = json!({});
-    let known = [("hostname", &input.hostname), ("local_hostname", &input.hostname), ("instance_id", &input.instance_id)];
+    let known =
+        [("hostname", &input.hostname), ("local_hostname", &input.hostname), ("instance_id", &input.instance_id)];
     for (key, value) in known.into_iter().chain(input.extra.iter().map(|(key, value)| (key.as_str(), value))) {
         // These land in YAML and in commands, where nothing can quote them.
         let is_plain = value.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-:/@+=".contains(letter));

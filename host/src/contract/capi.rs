@@ -33,7 +33,8 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub fn valid(&self) -> Option<contract::Endpoint> {
-        (!self.host.is_empty() && self.port > 0).then(|| contract::Endpoint { host: self.host.clone(), port: self.port })
+        (!self.host.is_empty() && self.port > 0)
+            .then(|| contract::Endpoint { host: self.host.clone(), port: self.port })
     }
 }
 

@@ -6,7 +6,7 @@ use super::events::Events;
 use super::pass;
 use super::queue::{Next, Queue};
 use crate::api::{self, Cache, Change, Client, Collection, Object, Resource, Scope, keys};
-use crate::capability::{Context, Key, Policy, Session, Signal, Signals, SshPool};
+use crate::capability::{Context, Key, Policy, Session, Signal, Signals};
 use crate::child::Children;
 use crate::interface::Pairs;
 use crate::sandbox::Runner;
@@ -65,15 +65,9 @@ impl Controller {
             Collection { client: host.client.clone(), resource: served.resource.clone(), cache }
         };
         let events = Events::new(host.client.clone(), &policy.plugin);
-        let context = Arc::new(Context {
-            collections: kinds.iter().enumerate().map(collection).collect(),
-            client: host.client.clone(),
-            children: host.children.clone(),
-            limits: runner.limits,
-            ssh: SshPool::default(),
-            policy,
-            signals,
-        });
+        let collections = kinds.iter().enumerate().map(collection).collect();
+        let (client, children) = (host.client.clone(), host.children.clone());
+        let context = Arc::new(Context::new(client, children, policy, runner.limits, collections, signals));
         host.capi.subscribe(&context);
 
         let shared = Arc::new(Shared { host, context, runner, kinds, settings, events });
@@ -112,7 +106,11 @@ async fn watch(Shared { host, context, .. }: &Shared) {
     tokio::join!(kinds, secrets);
 }
 
-async fn work(shared: &Arc<Shared>, mut signals: mpsc::UnboundedReceiver<Signal>, passes: &mut JoinSet<(Key, u64, Next)>) {
+async fn work(
+    shared: &Arc<Shared>,
+    mut signals: mpsc::UnboundedReceiver<Signal>,
+    passes: &mut JoinSet<(Key, u64, Next)>,
+) {
     let context = &shared.context;
     // With a cache half filled, an owner or a claim that exists could seem not to.
     shared.host.capi.listed().await;
@@ -137,7 +135,7 @@ async fn work(shared: &Arc<Shared>, mut signals: mpsc::UnboundedReceiver<Signal>
             () = queue.tick() => {}
             _ = tidying.tick() => {
                 queue.tidy();
-                context.ssh.close_idle();
+                context.close_idle();
             }
         }
     }

@@ -12,8 +12,7 @@ use std::collections::HashSet;
 
 const KINDS: usize = 16;
 const SCHEMA_BYTES: usize = 256 << 10;
-const CEL_KEYWORDS: &str =
-    "true false null in as break const continue else for function if import let loop package namespace return var void while";
+const CEL_KEYWORDS: &str = "true false null in as break const continue else for function if import let loop package namespace return var void while";
 
 /// One kind as the API serves it.
 #[derive(Clone)]
@@ -45,22 +44,36 @@ pub fn served_kinds(description: &Description) -> Result<Vec<(Served, Value)>> {
 
 fn with_template(plugin: &str, kind: &Kind) -> Result<Vec<(Served, Value)>> {
     let role = Role::of(kind.role)?;
-    ensure!(is_camel_case(&kind.name) && kind.name.len() <= 48, "its name must be CamelCase, of up to 48 letters and digits");
+    ensure!(
+        is_camel_case(&kind.name) && kind.name.len() <= 48,
+        "its name must be CamelCase, of up to 48 letters and digits"
+    );
     ensure!(kind.name.ends_with(role.kind_ending), "its name must end in {}", role.kind_ending);
     ensure!(is_dns_label(&kind.version), "its version must be like v1alpha1");
-    ensure!(kind.spec_schema.len() + kind.status_schema.len() <= SCHEMA_BYTES, "its schemas are over {} KiB", SCHEMA_BYTES >> 10);
+    ensure!(
+        kind.spec_schema.len() + kind.status_schema.len() <= SCHEMA_BYTES,
+        "its schemas are over {} KiB",
+        SCHEMA_BYTES >> 10
+    );
     let own_spec = structural(&kind.spec_schema, Part::Spec).context("the schema of its spec")?;
     let own_status = structural(&kind.status_schema, Part::Status).context("the schema of its status")?;
     // Core would copy it over the Machine's.
-    ensure!(!role.is(&role::MACHINE) || own_spec["properties"].get("failureDomain").is_none(), "spec.failureDomain is reserved");
+    ensure!(
+        !role.is(&role::MACHINE) || own_spec["properties"].get("failureDomain").is_none(),
+        "spec.failureDomain is reserved"
+    );
 
     let mut spec = own_spec.clone();
     if role.is_immutable {
         freeze(&mut spec, &kind.mutable_fields);
     }
-    let mut root = root_schema(add_fields(spec, (role.spec_fields)(), "spec")?, add_fields(own_status, status_fields(role), "status")?);
+    let mut root = root_schema(
+        add_fields(spec, (role.spec_fields)(), "spec")?,
+        add_fields(own_status, status_fields(role), "status")?,
+    );
     if !kind.validations.is_empty() {
-        root["x-kubernetes-validations"] = kind.validations.iter().map(|it| json!({"rule": it.rule, "message": it.message})).collect();
+        root["x-kubernetes-validations"] =
+            kind.validations.iter().map(|it| json!({"rule": it.rule, "message": it.message})).collect();
     }
     let main = served(kind, &kind.name, role, true);
     let mut main_crd = crd(plugin, &main.resource, root, columns(kind, role));
@@ -89,7 +102,12 @@ fn with_template(plugin: &str, kind: &Kind) -> Result<Vec<(Served, Value)>> {
 
 fn served(kind: &Kind, name: &str, role: &'static Role, is_reconciled: bool) -> Served {
     Served {
-        resource: Resource { group: role.group.into(), version: kind.version.clone(), kind: name.into(), plural: plural(name) },
+        resource: Resource {
+            group: role.group.into(),
+            version: kind.version.clone(),
+            kind: name.into(),
+            plural: plural(name),
+        },
         plugins_kind: kind.name.clone(),
         role,
         is_reconciled,
@@ -124,10 +142,11 @@ fn add_fields(mut schema: Value, contract: Value, part: &str) -> Result<Value> {
 fn freeze(spec: &mut Value, mutable: &[String]) {
     let mut rules = Vec::new();
     for (name, field) in spec["properties"].as_object().into_iter().flatten() {
-        let is_plain = name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_') && !name.contains("__");
-        // CEL cannot see a field that has no type.
-        if is_plain && !mutable.contains(name) && field.get("type").is_some() {
-            let it = if CEL_KEYWORDS.split(' ').any(|word| word == name) { format!("__{name}__") } else { name.clone() };
+        let is_plain =
+            name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_') && !name.contains("__");
+        if is_plain && !mutable.contains(name) && is_visible_to_cel(field) {
+            let it =
+                if CEL_KEYWORDS.split(' ').any(|word| word == name) { format!("__{name}__") } else { name.clone() };
             rules.push(json!({
                 "rule": format!("has(self.{it}) ? has(oldSelf.{it}) && self.{it} == oldSelf.{it} : !has(oldSelf.{it})"),
                 "message": format!("{name} is immutable: change the template, so that the Machine is replaced"),
@@ -138,6 +157,12 @@ fn freeze(spec: &mut Value, mutable: &[String]) {
     if !rules.is_empty() {
         spec["x-kubernetes-validations"] = rules.into();
     }
+}
+
+/// CEL sees neither a field that has no type, nor a list or a map of such.
+fn is_visible_to_cel(schema: &Value) -> bool {
+    let is_typed = schema.get("type").or(schema.get("x-kubernetes-int-or-string")).is_some();
+    is_typed && schema.get("items").or(schema.get("additionalProperties")).is_none_or(is_visible_to_cel)
 }
 
 /// A spec with no required field may be left out, and then gets its defaults all the same.
@@ -171,8 +196,13 @@ fn columns(kind: &Kind, role: &Role) -> Vec<Value> {
         }
         column
     };
-    let mut columns = Vec::from_iter(role.owner.map(|_| column("Cluster", r".metadata.labels['cluster\.x-k8s\.io/cluster-name']")));
-    columns.extend(kind.columns.iter().map(|it| wide(json!({"name": it.name, "type": it.type_, "jsonPath": it.json_path}), it.wide)));
+    let mut columns =
+        Vec::from_iter(role.owner.map(|_| column("Cluster", r".metadata.labels['cluster\.x-k8s\.io/cluster-name']")));
+    columns.extend(
+        kind.columns
+            .iter()
+            .map(|it| wide(json!({"name": it.name, "type": it.type_, "jsonPath": it.json_path}), it.wide)),
+    );
     columns.extend(role.columns.iter().map(|(name, path)| column(name, path)));
     columns.push(column("Ready", r#".status.conditions[?(@.type=="Ready")].status"#));
     columns.push(wide(column("Reason", r#".status.conditions[?(@.type=="Ready")].reason"#), role.owner.is_some()));

@@ -58,15 +58,19 @@ pub async fn link(session: &mut Session, instance: &Instance, machine: &str) -> 
     let silent = || Failure::passing("APIError", format!("no answer in {PATIENCE:?}"));
     match tokio::time::timeout(PATIENCE, attempt).await.unwrap_or_else(|_| Err(silent())) {
         Ok(node) => condition(NODE_LINKED, true, "Linked", format!("Node {node}")),
-        Err(Failure { reason, message, .. }) if reason == "APIError" => {
-            condition(NODE_LINKED, false, "WorkloadClusterUnreachable", format!("{message}: check the control plane's endpoint"))
-        }
+        Err(Failure { reason, message, .. }) if reason == "APIError" => condition(
+            NODE_LINKED,
+            false,
+            "WorkloadClusterUnreachable",
+            format!("{message}: check the control plane's endpoint"),
+        ),
         Err(failure) => condition(NODE_LINKED, false, &failure.reason, failure.message),
     }
 }
 
 async fn initialize(client: &Client, instance: &Instance, machine: &str) -> Result<String, Failure> {
-    let Node { metadata: Metadata { name, mut resource_version, .. }, mut spec, mut status } = find(client, instance, machine).await?;
+    let Node { metadata: Metadata { name, mut resource_version, .. }, mut spec, mut status } =
+        find(client, instance, machine).await?;
     if !spec.provider_id.is_empty() && spec.provider_id != instance.provider_id {
         let message = format!(
             "Node {name} has the provider ID {}, not {}: remove the kubelet's provider-id, or the Node if it is an old one",
@@ -78,12 +82,20 @@ async fn initialize(client: &Client, instance: &Instance, machine: &str) -> Resu
     let awaits_cloud = spec.taints.iter().any(|taint| taint["key"] == CLOUD_TAINT);
     if awaits_cloud {
         // A kubelet that expects a cloud controller reports no address of its own.
-        let ours = instance.addresses.iter().map(|address| json!({"type": address_type(address.kind), "address": address.value}));
+        let ours = instance
+            .addresses
+            .iter()
+            .map(|address| json!({"type": address_type(address.kind), "address": address.value}));
         let missing: Vec<Value> = ours.filter(|address| !status.addresses.contains(address)).collect();
         status.addresses.extend(missing);
         // A merge patch, unlike the kubelet's own, replaces the list.
-        let patch = json!({"metadata": {"resourceVersion": resource_version}, "status": {"addresses": status.addresses}});
-        resource_version = client.send::<Node>(Method::PATCH, &format!("{path}/status"), Some(&patch)).await?.metadata.resource_version;
+        let patch =
+            json!({"metadata": {"resourceVersion": resource_version}, "status": {"addresses": status.addresses}});
+        resource_version = client
+            .send::<Node>(Method::PATCH, &format!("{path}/status"), Some(&patch))
+            .await?
+            .metadata
+            .resource_version;
         spec.taints.retain(|taint| taint["key"] != CLOUD_TAINT);
     }
     let mut patch = json!({"spec": {"providerID": instance.provider_id}});
@@ -102,10 +114,16 @@ async fn find(client: &Client, instance: &Instance, machine: &str) -> Result<Nod
     let is_ip = |kind| matches!(kind, AddressKind::InternalIp | AddressKind::ExternalIp);
     let (ips, names): (Vec<_>, Vec<_>) = instance.addresses.iter().partition(|address| is_ip(address.kind));
     let is_ours = |node: &Node| node.spec.provider_id == instance.provider_id;
-    let has_our_ip = |node: &Node| node.status.addresses.iter().any(|it| ips.iter().any(|ip| it["address"] == ip.value));
+    let has_our_ip =
+        |node: &Node| node.status.addresses.iter().any(|it| ips.iter().any(|ip| it["address"] == ip.value));
 
     let mut named = None;
-    for name in names.iter().map(|address| address.value.to_lowercase()).chain([machine.into()]).filter(|name| is_dns_name(name)) {
+    for name in names
+        .iter()
+        .map(|address| address.value.to_lowercase())
+        .chain([machine.into()])
+        .filter(|name| is_dns_name(name))
+    {
         named = client.get::<Node>(&format!("/api/v1/nodes/{name}")).await?;
         if named.is_some() {
             break;
@@ -138,6 +156,9 @@ async fn find(client: &Client, instance: &Instance, machine: &str) -> Result<Nod
         (1, _) => Ok(addressed.remove(0)),
         (_, Some(node)) => Ok(node),
         (0, None) => Err(Failure::passing(NOT_YET, "no Node has this machine's name or address yet")),
-        (_, None) => Err(Failure::passing("NodeAmbiguous", "several Nodes have this machine's address: delete those that are old")),
+        (_, None) => Err(Failure::passing(
+            "NodeAmbiguous",
+            "several Nodes have this machine's address: delete those that are old",
+        )),
     }
 }

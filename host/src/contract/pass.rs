@@ -4,10 +4,10 @@ use super::capi::Owners;
 use super::controller::Shared;
 use super::crd::Served;
 use super::lifecycle::{Step, decide};
+use super::node;
 use super::queue::Next;
 use super::role::{self, Spec};
 use super::status::{self, NODE_LINKED, PAUSED, READY, Update};
-use super::node;
 use crate::api::{self, Object, keys};
 use crate::capability::{Key, Session, Topic};
 use crate::interface::contract::{Facts, Provisioned};
@@ -34,7 +34,8 @@ pub async fn run(shared: &Shared, key: Key, object: Arc<Object>) -> (u64, Next) 
     let pass = Pass { shared, served, previous: object.status_as(), owners };
     let mut session = Session::new(shared.context.clone(), key, object);
     session.cluster = pass.owners.cluster.as_ref().map(|cluster| cluster.id.name().into());
-    session.bootstrap_secret = pass.owners.machine.as_ref().and_then(|machine| machine.spec.bootstrap.data_secret_name.clone());
+    session.bootstrap_secret =
+        pass.owners.machine.as_ref().and_then(|machine| machine.spec.bootstrap.data_secret_name.clone());
 
     let prepared = pass.keep_finalizer(&mut session, &step).await;
     let ended = match (prepared, step) {
@@ -44,7 +45,9 @@ pub async fn run(shared: &Shared, key: Key, object: Arc<Object>) -> (u64, Next) 
             let conditions = vec![status::condition(PAUSED, true, PAUSED, "")];
             pass.write_status(&mut session, Update { conditions, ..Update::default() }).await.map(|_| Next::Idle)
         }
-        (Ok(()), Step::Block(outcome)) => pass.write_status(&mut session, update_for(&outcome)).await.map(|_| Next::Idle),
+        (Ok(()), Step::Block(outcome)) => {
+            pass.write_status(&mut session, update_for(&outcome)).await.map(|_| Next::Idle)
+        }
         (Ok(()), step @ (Step::Reconcile | Step::Delete)) => {
             let verb = if step == Step::Delete { Verb::Delete } else { Verb::Reconcile };
             let report;
@@ -62,7 +65,10 @@ pub async fn run(shared: &Shared, key: Key, object: Arc<Object>) -> (u64, Next) 
 }
 
 fn update_for(outcome: &Outcome) -> Update {
-    Update { conditions: vec![status::ready(outcome), status::condition(PAUSED, false, "NotPaused", "")], ..Update::default() }
+    Update {
+        conditions: vec![status::ready(outcome), status::condition(PAUSED, false, "NotPaused", "")],
+        ..Update::default()
+    }
 }
 
 struct Pass<'a> {
@@ -78,9 +84,12 @@ impl Pass<'_> {
         match step {
             Step::Release => release(session).await,
             Step::Block(_) | Step::Reconcile if self.served.role.has_finalizer && !session.object.has_finalizer() => {
-                let finalizers: Vec<&str> = session.object.finalizers.iter().map(|name| &**name).chain([keys::FINALIZER]).collect();
+                let finalizers: Vec<&str> =
+                    session.object.finalizers.iter().map(|name| &**name).chain([keys::FINALIZER]).collect();
                 let mut patch = json!({"metadata": {"finalizers": finalizers}});
-                if let Some(id) = self.patterned_provider_id().filter(|_| session.object.spec_as::<Spec>().provider_id.is_none()) {
+                if let Some(id) =
+                    self.patterned_provider_id().filter(|_| session.object.spec_as::<Spec>().provider_id.is_none())
+                {
                     patch["spec"] = json!({"providerID": id});
                 }
                 session.patch(patch).await
@@ -92,7 +101,8 @@ impl Pass<'_> {
     fn patterned_provider_id(&self) -> Option<String> {
         let machine = self.owners.machine.as_ref()?;
         let pattern = self.served.provider_id_pattern.as_ref()?;
-        let id = pattern.replace("{namespace}", machine.id.namespace()).replace("{cluster}", &machine.spec.cluster_name);
+        let id =
+            pattern.replace("{namespace}", machine.id.namespace()).replace("{cluster}", &machine.spec.cluster_name);
         Some(id.replace("{name}", machine.id.name()))
     }
 
@@ -105,7 +115,8 @@ impl Pass<'_> {
                 facts.endpoint = facts.endpoint.or(spec.control_plane_endpoint.valid());
             } else if let Some(key) = cluster.spec.infrastructure_ref.key_in(context, &cluster.id) {
                 session.follow(Topic::Object(key.clone()));
-                facts.infrastructure = context.collections[key.kind].cache.get(&key.id).map(|object| object.for_plugin());
+                facts.infrastructure =
+                    context.collections[key.kind].cache.get(&key.id).map(|object| object.for_plugin());
             }
             facts
         });
@@ -124,7 +135,8 @@ impl Pass<'_> {
         let mut object = session.object.for_plugin();
         let template = self.served.role.is(&role::MACHINE_TEMPLATE);
         if template {
-            object.spec = session.object.spec_as::<Value>()["template"].get("spec").map_or("{}".into(), Value::to_string);
+            object.spec =
+                session.object.spec_as::<Value>()["template"].get("spec").map_or("{}".into(), Value::to_string);
         }
         let request = Request {
             kind: self.served.plugins_kind.clone(),
@@ -147,7 +159,8 @@ impl Pass<'_> {
                 Level::Error => tracing::error!(?line),
             }
         }
-        let report = session.within_call_limit().and(ended.result).unwrap_or_else(|failure| Outcome::Failed(failure).into());
+        let report =
+            session.within_call_limit().and(ended.result).unwrap_or_else(|failure| Outcome::Failed(failure).into());
         (session, report)
     }
 
@@ -181,7 +194,12 @@ impl Pass<'_> {
     }
 
     /// Returns the outcome as it was written, and how soon to look for the Node again.
-    async fn write_report(&self, session: &mut Session, verb: Verb, report: Report) -> Result<(Outcome, Option<Duration>), api::Error> {
+    async fn write_report(
+        &self,
+        session: &mut Session,
+        verb: Verb,
+        report: Report,
+    ) -> Result<(Outcome, Option<Duration>), api::Error> {
         let Report { mut outcome, provisioned, status, conditions, .. } = report;
         let invalid = |message: &str| api::Error { code: 422, message: message.into() };
         let plugin_fields = match status {
@@ -191,7 +209,11 @@ impl Pass<'_> {
         };
 
         let mut contract_fields = None;
-        match provisioned.as_ref().filter(|_| verb == Verb::Reconcile).map(|made| self.served.role.fields(made, &session.object, &self.owners)) {
+        match provisioned
+            .as_ref()
+            .filter(|_| verb == Verb::Reconcile)
+            .map(|made| self.served.role.fields(made, &session.object, &self.owners))
+        {
             Some(Ok(fields)) => {
                 // Core delays a Machine that it sees provisioned without its provider ID.
                 if let Some(spec) = fields.spec {
@@ -200,13 +222,17 @@ impl Pass<'_> {
                 contract_fields = Some(fields.status);
             }
             Some(Err(refusal)) => outcome = refusal,
-            None if outcome == Outcome::Done && !self.served.role.is(&role::RESOURCE) => return Err(invalid("it is done with no result")),
+            None if outcome == Outcome::Done && !self.served.role.is(&role::RESOURCE) => {
+                return Err(invalid("it is done with no result"));
+            }
             None => {}
         }
 
-        let mut update = Update { plugin_fields, plugin_conditions: Some(conditions), contract_fields, ..update_for(&outcome) };
+        let mut update =
+            Update { plugin_fields, plugin_conditions: Some(conditions), contract_fields, ..update_for(&outcome) };
         let mut relink = None;
-        if let (Some(Provisioned::Machine(instance)), Some(machine), true) = (&provisioned, &self.owners.machine, update.contract_fields.is_some())
+        if let (Some(Provisioned::Machine(instance)), Some(machine), true) =
+            (&provisioned, &self.owners.machine, update.contract_fields.is_some())
             && !instance.cloud_controller
             && self.may_have_node()
             && status::find(&self.previous, NODE_LINKED)["status"] != "True"
@@ -226,17 +252,28 @@ impl Pass<'_> {
 
     /// Without a control plane provider, it is the first linked Node that initializes the Cluster.
     fn may_have_node(&self) -> bool {
-        self.owners.cluster.as_ref().is_some_and(|it| it.initialization.control_plane_initialized || it.spec.control_plane_ref.is_none())
+        self.owners
+            .cluster
+            .as_ref()
+            .is_some_and(|it| it.initialization.control_plane_initialized || it.spec.control_plane_ref.is_none())
     }
 
-    async fn write_and_announce(&self, session: &mut Session, update: Update, outcome: &Outcome) -> Result<(), api::Error> {
+    async fn write_and_announce(
+        &self,
+        session: &mut Session,
+        update: Update,
+        outcome: &Outcome,
+    ) -> Result<(), api::Error> {
         let Some(written) = self.write_status(session, update).await? else { return Ok(()) };
         for name in [READY, NODE_LINKED] {
             let condition = status::find(&written, name);
-            if condition["reason"] == status::find(&self.previous, name)["reason"] || condition["reason"] == node::NOT_YET {
+            if condition["reason"] == status::find(&self.previous, name)["reason"]
+                || condition["reason"] == node::NOT_YET
+            {
                 continue;
             }
-            let is_warning = if name == READY { matches!(outcome, Outcome::Failed(_)) } else { condition["status"] == "False" };
+            let is_warning =
+                if name == READY { matches!(outcome, Outcome::Failed(_)) } else { condition["status"] == "False" };
             let (reason, detail) = (condition["reason"].as_str(), condition["message"].as_str());
             if is_warning {
                 tracing::warn!(reason, detail);

@@ -87,7 +87,10 @@ pub static MACHINE: Role = Role {
     columns: &[("ProviderID", ".spec.providerID")],
     blocked: |owners| {
         if !owners.cluster.as_ref()?.initialization.infrastructure_provisioned {
-            Some(Outcome::waiting("WaitingForClusterInfrastructure", "the Cluster's infrastructure is not yet provisioned"))
+            Some(Outcome::waiting(
+                "WaitingForClusterInfrastructure",
+                "the Cluster's infrastructure is not yet provisioned",
+            ))
         } else if owners.machine.as_ref()?.spec.bootstrap.data_secret_name.is_none() {
             Some(Outcome::waiting("WaitingForBootstrapData", "the Machine has no bootstrap data yet"))
         } else {
@@ -156,11 +159,14 @@ impl Role {
                     json!({"name": domain.name, "controlPlane": domain.control_plane, "attributes": (!attributes.is_empty()).then_some(attributes)})
                 });
                 status["failureDomains"] = list_or_null(domains);
-                let of_cluster = owners.cluster.as_ref().and_then(|cluster| cluster.spec.control_plane_endpoint.valid());
+                let of_cluster =
+                    owners.cluster.as_ref().and_then(|cluster| cluster.spec.control_plane_endpoint.valid());
                 match (&cluster.endpoint, spec.control_plane_endpoint.valid()) {
                     // Core copies the endpoint only once, so a later one would never arrive.
                     (_, Some(_)) | (EndpointSource::ControlPlane, None) => None,
-                    (EndpointSource::Provided(made), None) => Some(json!({"controlPlaneEndpoint": {"host": made.host, "port": made.port}})),
+                    (EndpointSource::Provided(made), None) => {
+                        Some(json!({"controlPlaneEndpoint": {"host": made.host, "port": made.port}}))
+                    }
                     (EndpointSource::User, None) if of_cluster.is_some() => None,
                     (EndpointSource::User, None) => {
                         let remedy = "set host and port in spec.controlPlaneEndpoint, here or in the Cluster";
@@ -169,14 +175,20 @@ impl Role {
                 }
             }
             Provisioned::Machine(instance) if self.is(&MACHINE) => {
-                let addresses = instance.addresses.iter().map(|address| json!({"type": address_type(address.kind), "address": address.value}));
+                let addresses = instance
+                    .addresses
+                    .iter()
+                    .map(|address| json!({"type": address_type(address.kind), "address": address.value}));
                 status["addresses"] = list_or_null(addresses);
                 status["failureDomain"] = json!(instance.failure_domain);
                 match spec.provider_id {
                     None => Some(json!({"providerID": instance.provider_id})),
                     Some(written) if written == instance.provider_id => None,
                     Some(written) => {
-                        let message = format!("spec.providerID is {written}, and the plugin reports {}: replace the Machine", instance.provider_id);
+                        let message = format!(
+                            "spec.providerID is {written}, and the plugin reports {}: replace the Machine",
+                            instance.provider_id
+                        );
                         return refuse("ProviderIDChanged", message);
                     }
                 }
@@ -188,7 +200,12 @@ impl Role {
                 });
                 None
             }
-            _ => return refuse("InvalidReport", "the plugin's result is for another role, which is for its author to mend".into()),
+            _ => {
+                return refuse(
+                    "InvalidReport",
+                    "the plugin's result is for another role, which is for its author to mend".into(),
+                );
+            }
         };
         Ok(Fields { spec: patch, status })
     }

@@ -6,8 +6,21 @@ use serde_json::{Map, Value, json};
 const DEPTH: usize = 24;
 const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
 const COPIED: [&str; 15] = [
-    "description", "type", "enum", "default", "required", "pattern", "minimum", "maximum", "multipleOf", "minLength",
-    "maxLength", "minItems", "maxItems", "minProperties", "maxProperties",
+    "description",
+    "type",
+    "enum",
+    "default",
+    "required",
+    "pattern",
+    "minimum",
+    "maximum",
+    "multipleOf",
+    "minLength",
+    "maxLength",
+    "minItems",
+    "maxItems",
+    "minProperties",
+    "maxProperties",
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -22,7 +35,10 @@ pub enum Part {
 pub fn structural(text: &str, part: Part) -> Result<Value> {
     let schema: Value = serde_json::from_str(text).context("it is not JSON")?;
     let mut schema = if schema["type"] == "null" { json!({"type": "object"}) } else { convert(&schema, part, 0)? };
-    ensure!(schema["type"] == "object" && schema.get("additionalProperties").is_none(), "it must be an object with named fields");
+    ensure!(
+        schema["type"] == "object" && schema.get("additionalProperties").is_none(),
+        "it must be an object with named fields"
+    );
     if schema.get("properties").is_none() {
         schema["properties"] = json!({});
     }
@@ -33,9 +49,15 @@ fn convert(schema: &Value, part: Part, depth: usize) -> Result<Value> {
     ensure!(depth <= DEPTH, "it nests more than {DEPTH} deep");
     let Some(source) = schema.as_object() else { return Ok(json!({OPEN: true})) };
     ensure!(!source.contains_key("$ref"), "it has a $ref, as for a recursive type, and Kubernetes takes none");
-    let is_kept = |key: &str| (COPIED.contains(&key) || key.starts_with("x-kubernetes-")) && !(part == Part::Status && matches!(key, "default" | "required"));
-    let mut result: Map<String, Value> =
-        source.iter().filter(|(key, value)| is_kept(key) && !value.is_null()).map(|(key, value)| (key.clone(), value.clone())).collect();
+    let is_kept = |key: &str| {
+        (COPIED.contains(&key) || key.starts_with("x-kubernetes-"))
+            && !(part == Part::Status && matches!(key, "default" | "required"))
+    };
+    let mut result: Map<String, Value> = source
+        .iter()
+        .filter(|(key, value)| is_kept(key) && !value.is_null())
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect();
 
     // An optional field is simply absent: the API server drops a null.
     if let Some(Value::Array(types)) = result.get("type") {
@@ -51,7 +73,9 @@ fn convert(schema: &Value, part: Part, depth: usize) -> Result<Value> {
         values.retain(|value| !value.is_null());
     }
     if let Some(Value::Object(properties)) = source.get("properties") {
-        let field = |(name, schema): (&String, _)| Ok((name.clone(), convert(schema, part, depth + 1).with_context(|| format!("field {name}"))?));
+        let field = |(name, schema): (&String, _)| {
+            Ok((name.clone(), convert(schema, part, depth + 1).with_context(|| format!("field {name}"))?))
+        };
         result.insert("properties".into(), Value::Object(properties.iter().map(field).collect::<Result<_>>()?));
     }
     match source.get("additionalProperties") {
@@ -150,13 +174,17 @@ mod tests {
 
     #[test]
     fn what_generators_write_becomes_structural() {
-        let named = |name: &str| json!({"type": "object", "required": [name], "properties": {name: {"type": "string"}}});
+        let named =
+            |name: &str| json!({"type": "object", "required": [name], "properties": {name: {"type": "string"}}});
         let word = |word: &str| json!({"type": "string", "const": word, "description": word});
         for (written, taken) in [
             (json!({"type": ["integer", "null"], "format": "uint16", "default": null}), json!({"type": "integer"})),
             (json!({"oneOf": [word("x"), word("y")]}), json!({"type": "string", "enum": ["x", "y"]})),
             (json!({"anyOf": [named("x"), {"type": "null"}]}), named("x")),
-            (json!({"oneOf": [named("x"), named("y")]}), json!({"type": "object", "properties": {"x": {"type": "string"}, "y": {"type": "string"}}})),
+            (
+                json!({"oneOf": [named("x"), named("y")]}),
+                json!({"type": "object", "properties": {"x": {"type": "string"}, "y": {"type": "string"}}}),
+            ),
             (json!({"oneOf": [word("x"), named("y")]}), json!({OPEN: true})),
             (json!(true), json!({OPEN: true})),
         ] {
@@ -166,7 +194,8 @@ mod tests {
 
     #[test]
     fn a_recursive_type_is_refused_with_its_field() {
-        let error = structural(r##"{"type": "object", "properties": {"child": {"$ref": "#"}}}"##, Part::Spec).unwrap_err();
+        let error =
+            structural(r##"{"type": "object", "properties": {"child": {"$ref": "#"}}}"##, Part::Spec).unwrap_err();
         assert!(format!("{error:#}").starts_with("field child: it has a $ref"));
     }
 

@@ -58,7 +58,12 @@ pub fn ready(outcome: &Outcome) -> Condition {
 }
 
 pub fn find<'a>(status: &'a Value, name: &str) -> &'a Value {
-    status["conditions"].as_array().into_iter().flatten().find(|condition| condition["type"] == name).unwrap_or(&Value::Null)
+    status["conditions"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .find(|condition| condition["type"] == name)
+        .unwrap_or(&Value::Null)
 }
 
 pub fn is_provisioned(status: &Value) -> bool {
@@ -92,7 +97,8 @@ impl Update {
         if self.plugin_conditions.is_some() {
             conditions.retain(|condition| HOSTS_OWN.iter().any(|name| condition["type"] == *name));
         }
-        let is_allowed = |condition: &Condition| text::is_camel_case(&condition.name) && !HOSTS_OWN.contains(&&*condition.name);
+        let is_allowed =
+            |condition: &Condition| text::is_camel_case(&condition.name) && !HOSTS_OWN.contains(&&*condition.name);
         let of_plugin = self.plugin_conditions.into_iter().flatten().filter(is_allowed).take(PLUGIN_CONDITIONS);
         for mut condition in self.conditions.into_iter().chain(of_plugin) {
             condition.message = redactor.text(&condition.message);
@@ -102,7 +108,8 @@ impl Update {
             conditions.retain(|other| other["type"] != condition.name);
             conditions.push(written);
         }
-        conditions.sort_by_cached_key(|condition| (condition["type"] != READY, condition["type"].as_str().map(String::from)));
+        conditions
+            .sort_by_cached_key(|condition| (condition["type"] != READY, condition["type"].as_str().map(String::from)));
         status.insert("conditions".into(), conditions.into());
         let mut status = Value::Object(status);
         drop_nulls(&mut status);

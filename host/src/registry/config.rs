@@ -31,7 +31,10 @@ impl Config {
             let mut note = |problem: anyhow::Error| config.problems.push(format!("{problem:#}"));
             if key == GRANTS {
                 let lines = value.lines().map(|line| line.split('#').next().unwrap_or_default().trim());
-                config.grants = lines.filter(|line| !line.is_empty()).filter_map(|line| line.parse().map_err(&mut note).ok()).collect();
+                config.grants = lines
+                    .filter(|line| !line.is_empty())
+                    .filter_map(|line| line.parse().map_err(&mut note).ok())
+                    .collect();
             } else if key == ALLOW_PRUNING {
                 config.allow_pruning = value.into();
             } else if let Some(name) = key.strip_prefix(SETTING) {
@@ -39,14 +42,17 @@ impl Config {
             } else if let Some(name) = key.strip_prefix(LIMIT) {
                 config.limits.set(name, value).unwrap_or_else(note);
             } else {
-                config.problems.push(format!("the key {key} is not {GRANTS}, {SETTING}NAME, {LIMIT}NAME or {ALLOW_PRUNING}"));
+                config
+                    .problems
+                    .push(format!("the key {key} is not {GRANTS}, {SETTING}NAME, {LIMIT}NAME or {ALLOW_PRUNING}"));
             }
         }
         config
     }
 
     pub fn settings(&self, plugin: &Description) -> Pairs {
-        let valued = |it: &Setting| Some((it.name.clone(), self.settings.get(&it.name).or(it.default.as_ref())?.clone()));
+        let valued =
+            |it: &Setting| Some((it.name.clone(), self.settings.get(&it.name).or(it.default.as_ref())?.clone()));
         plugin.settings.iter().filter_map(valued).collect()
     }
 

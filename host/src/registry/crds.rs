@@ -32,9 +32,15 @@ struct Write {
 pub async fn install(client: &Client, crds: &[&Value], mode: Mode<'_>) -> Result<(), Failure> {
     let plans = try_join_all(crds.iter().map(|crd| plan(client, crd, mode))).await?;
     for query in ["?dryRun=All", ""] {
-        let writes = plans.iter().flatten().map(|it| async move { client.write(it.method.clone(), &format!("{}{query}", it.path), &it.body).await });
+        let writes = plans
+            .iter()
+            .flatten()
+            .map(|it| async move { client.write(it.method.clone(), &format!("{}{query}", it.path), &it.body).await });
         try_join_all(writes).await.map_err(|error: api::Error| match error.is_invalid() {
-            true => Failure::lasting("InvalidSchema", format!("the API server refuses a CRD, which is for the plugin's author to mend: {error}")),
+            true => Failure::lasting(
+                "InvalidSchema",
+                format!("the API server refuses a CRD, which is for the plugin's author to mend: {error}"),
+            ),
             false => error.into(),
         })?;
     }
@@ -57,8 +63,10 @@ async fn plan(client: &Client, wanted: &Value, mode: Mode<'_>) -> Result<Option<
     let present_owner = &present["metadata"]["labels"][keys::OWNER];
     if present_owner != owner {
         let holder = present_owner.as_str().map_or("another provider".into(), |plugin| format!("plugin {plugin}"));
-        let command = format!("kubectl label --overwrite crd {name} {}={}", keys::OWNER, owner.as_str().unwrap_or_default());
-        let message = format!("the CRD {name} belongs to {holder}: if that is gone for good, hand it over with `{command}`");
+        let command =
+            format!("kubectl label --overwrite crd {name} {}={}", keys::OWNER, owner.as_str().unwrap_or_default());
+        let message =
+            format!("the CRD {name} belongs to {holder}: if that is gone for good, hand it over with `{command}`");
         return Err(Failure::passing("KindTaken", message));
     }
     let Mode::Upgrade { plugin, digest, may_prune } = mode else { return Ok(None) };
@@ -74,7 +82,9 @@ async fn plan(client: &Client, wanted: &Value, mode: Mode<'_>) -> Result<Option<
     let lost: Vec<_> = stored.flat_map(|old| lost_fields(&spec(old), &spec(version), "spec")).collect();
     if !lost.is_empty() && !may_prune {
         let (fields, key, suffix) = (lost.join(", "), config::ALLOW_PRUNING, config::SUFFIX);
-        let message = format!("this version would drop {fields} from stored {name}: to accept that, put `{key}: {digest}` in ConfigMap {plugin}{suffix}");
+        let message = format!(
+            "this version would drop {fields} from stored {name}: to accept that, put `{key}: {digest}` in ConfigMap {plugin}{suffix}"
+        );
         return Err(Failure::lasting("WouldPrune", message));
     }
 
@@ -96,7 +106,10 @@ async fn established(client: &Client, name: &str) -> Result<(), Failure> {
         let crd: Value = client.get(&format!("{PATH}/{name}")).await?.unwrap_or_default();
         let conditions = crd["status"]["conditions"].as_array().map_or(&[][..], Vec::as_slice);
         if let Some(clash) = conditions.iter().find(|it| it["type"] == "NamesAccepted" && it["status"] == "False") {
-            return Err(Failure::passing("KindTaken", format!("a name of the CRD {name} is taken: {}", clash["message"].as_str().unwrap_or_default())));
+            return Err(Failure::passing(
+                "KindTaken",
+                format!("a name of the CRD {name} is taken: {}", clash["message"].as_str().unwrap_or_default()),
+            ));
         }
         if conditions.iter().any(|it| it["type"] == "Established" && it["status"] == "True") {
             return Ok(());

@@ -60,11 +60,12 @@ pub struct Keeper {
     running: Option<Running>,
     /// By digest, the last components that were loaded, so that none is compiled again at each retry.
     recent: Vec<(String, Result<Arc<Loaded>, Failure>)>,
+    logged: Option<(Value, Result<(), Failure>)>,
 }
 
 impl Keeper {
     pub fn new(registry: Arc<Registry>, name: String) -> Self {
-        Self { registry, name, running: None, recent: Vec::new() }
+        Self { registry, name, running: None, recent: Vec::new(), logged: None }
     }
 
     pub async fn run(mut self, nudges: Arc<Notify>) {
@@ -82,10 +83,13 @@ impl Keeper {
 
     /// Returns whether to try again with nothing changed.
     async fn sync(&mut self) -> Result<bool, api::Error> {
-        let (source, config, last_good) = tokio::try_join!(self.read(""), self.read(config::SUFFIX), self.read(LAST_GOOD))?;
-        let Some(source) = source.filter(|source| source.metadata.labels.as_ref().is_some_and(|it| it.contains_key(keys::PLUGIN))) else {
+        let (source, config, last_good) =
+            tokio::try_join!(self.read(""), self.read(config::SUFFIX), self.read(LAST_GOOD))?;
+        let Some(source) =
+            source.filter(|source| source.metadata.labels.as_ref().is_some_and(|it| it.contains_key(keys::PLUGIN)))
+        else {
             self.stop().await;
-            self.recent.clear();
+            (self.recent, self.logged) = Default::default();
             self.registry.host.client.delete(&self.path(LAST_GOOD)).await?;
             return self.reporter().withdraw().await.map(|()| false);
         };
@@ -94,7 +98,12 @@ impl Keeper {
 
         // A revocation must not wait for a compile.
         if let Some(running) = &self.running {
-            let kept = running.kinds.iter().filter(|kind| kinds.as_ref().is_none_or(|kinds| kinds.contains(kind))).cloned().collect();
+            let kept = running
+                .kinds
+                .iter()
+                .filter(|kind| kinds.as_ref().is_none_or(|kinds| kinds.contains(kind)))
+                .cloned()
+                .collect();
             self.serve(running.loaded.clone(), kept, &config).await;
         }
         let verdict = match self.upgrade(&source, kinds.as_deref(), &config).await {
@@ -106,20 +115,43 @@ impl Keeper {
             }
             Err(failure) => Err(self.fall_back(failure, last_good, kinds, &config).await),
         };
-        self.reporter().report(self.status(), &verdict).await?;
+        let status = self.status();
+        if self.logged.replace((status.clone(), verdict.clone())).is_none_or(|it| it.0 != status || it.1 != verdict) {
+            let (plugin, version) = (&self.name, status["version"].as_str());
+            match &verdict {
+                Ok(()) => tracing::info!(plugin, version, "serving"),
+                Err(failure) => tracing::warn!(plugin, version, reason = failure.reason, detail = failure.message),
+            }
+        }
+        self.reporter().report(status, &verdict).await?;
         Ok(verdict.is_err_and(|failure| failure.retry))
     }
 
-    async fn upgrade(&mut self, source: &ConfigMap, kinds: Option<&[String]>, config: &Config) -> Result<(Arc<Loaded>, Vec<String>), Failure> {
+    async fn upgrade(
+        &mut self,
+        source: &ConfigMap,
+        kinds: Option<&[String]>,
+        config: &Config,
+    ) -> Result<(Arc<Loaded>, Vec<String>), Failure> {
         let loaded = self.load(source).await?;
         let kinds = kinds.ok_or_else(|| self.ungranted(&loaded, &[]))?;
         let crds: Vec<&Value> = loaded.granted(kinds).map(|(_, crd)| crd).collect();
-        let mode = Mode::Upgrade { plugin: &self.name, digest: &loaded.digest, may_prune: config.allow_pruning == loaded.digest };
+        let mode = Mode::Upgrade {
+            plugin: &self.name,
+            digest: &loaded.digest,
+            may_prune: config.allow_pruning == loaded.digest,
+        };
         crds::install(&self.registry.host.client, &crds, mode).await?;
         Ok((loaded, kinds.into()))
     }
 
-    async fn fall_back(&mut self, mut failure: Failure, last_good: Option<ConfigMap>, kinds: Option<Vec<String>>, config: &Config) -> Failure {
+    async fn fall_back(
+        &mut self,
+        mut failure: Failure,
+        last_good: Option<ConfigMap>,
+        kinds: Option<Vec<String>>,
+        config: &Config,
+    ) -> Failure {
         if let Some(last_good) = last_good
             && let Ok(loaded) = self.load(&last_good).await
         {
@@ -141,7 +173,10 @@ impl Keeper {
     async fn load(&mut self, config_map: &ConfigMap) -> Result<Arc<Loaded>, Failure> {
         let name = &self.name;
         let refuse = |error: anyhow::Error| {
-            Failure::lasting("InvalidComponent", format!("ConfigMap {name} cannot be loaded: {error:#}. Make it again with `capw plugin pack`"))
+            Failure::lasting(
+                "InvalidComponent",
+                format!("ConfigMap {name} cannot be loaded: {error:#}. Make it again with `capw plugin pack`"),
+            )
         };
         let wasm = package::component(config_map).map_err(refuse)?;
         let digest = digest(&wasm);
@@ -151,7 +186,11 @@ impl Keeper {
         }
         let loaded = Loaded::load(&self.registry.sandbox, &wasm).await.and_then(|loaded| {
             // Grants and Secrets go by the name.
-            ensure!(loaded.description.name == *name, "it holds the plugin {}, and must have that name", loaded.description.name);
+            ensure!(
+                loaded.description.name == *name,
+                "it holds the plugin {}, and must have that name",
+                loaded.description.name
+            );
             Ok(Arc::new(loaded))
         });
         let loaded = loaded.map_err(refuse);
@@ -166,17 +205,38 @@ impl Keeper {
         }
         match &config.problems(&loaded.description)[..] {
             [] => Ok(()),
-            problems => Err(Failure::lasting("InvalidConfig", format!("mend ConfigMap {}{}: {}", self.name, config::SUFFIX, problems.join("; ")))),
+            problems => Err(Failure::lasting(
+                "InvalidConfig",
+                format!("mend ConfigMap {}{}: {}", self.name, config::SUFFIX, problems.join("; ")),
+            )),
         }
     }
 
     fn ungranted(&self, loaded: &Loaded, kinds: &[String]) -> Failure {
-        let missing: Vec<&str> = loaded.description.kinds.iter().filter(|kind| !kinds.contains(&kind.name)).map(|kind| &*kind.name).collect();
-        Failure::lasting("KindNotGranted", format!("to let it serve them, list {} under `{}` in ConfigMap {}", missing.join(" "), package::KINDS, self.name))
+        let missing: Vec<&str> = loaded
+            .description
+            .kinds
+            .iter()
+            .filter(|kind| !kinds.contains(&kind.name))
+            .map(|kind| &*kind.name)
+            .collect();
+        Failure::lasting(
+            "KindNotGranted",
+            format!(
+                "to let it serve them, list {} under `{}` in ConfigMap {}",
+                missing.join(" "),
+                package::KINDS,
+                self.name
+            ),
+        )
     }
 
     async fn serve(&mut self, loaded: Arc<Loaded>, kinds: Vec<String>, config: &Config) {
-        if self.running.as_ref().is_some_and(|it| it.loaded.digest == loaded.digest && it.kinds == kinds && it.config == *config) {
+        if self
+            .running
+            .as_ref()
+            .is_some_and(|it| it.loaded.digest == loaded.digest && it.kinds == kinds && it.config == *config)
+        {
             return;
         }
         self.stop().await;
@@ -192,7 +252,12 @@ impl Keeper {
                 management: management.clone(),
             },
         };
-        self.running = Some(Running { controller: Controller::start(host.clone(), plugin), loaded, kinds, config: config.clone() });
+        self.running = Some(Running {
+            controller: Controller::start(host.clone(), plugin),
+            loaded,
+            kinds,
+            config: config.clone(),
+        });
     }
 
     async fn stop(&mut self) {
@@ -202,7 +267,8 @@ impl Keeper {
     }
 
     async fn save(&self, source: &ConfigMap, last_good: Option<ConfigMap>) -> Result<(), api::Error> {
-        if last_good.as_ref().is_some_and(|saved| saved.binary_data == source.binary_data && saved.data == source.data) {
+        if last_good.as_ref().is_some_and(|saved| saved.binary_data == source.binary_data && saved.data == source.data)
+        {
             return Ok(());
         }
         let host = &self.registry.host;
@@ -234,6 +300,10 @@ impl Keeper {
     }
 
     fn reporter(&self) -> Reporter<'_> {
-        Reporter { client: &self.registry.host.client, namespace: &self.registry.host.plugin_namespace, name: &self.name }
+        Reporter {
+            client: &self.registry.host.client,
+            namespace: &self.registry.host.plugin_namespace,
+            name: &self.name,
+        }
     }
 }

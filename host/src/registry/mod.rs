@@ -39,7 +39,9 @@ fn config_maps() -> Resource {
 
 /// Returns only if it cannot start. `server` is where the management cluster's API is reached.
 pub async fn run(host: Host, server: &http::Uri) -> Result<()> {
-    provider_plugin::install_crd(&host.client).await.with_context(|| format!("cannot install the ProviderPlugin CRD at {server}"))?;
+    provider_plugin::install_crd(&host.client)
+        .await
+        .with_context(|| format!("cannot install the ProviderPlugin CRD at {server}"))?;
     let registry = Arc::new(Registry {
         sandbox: Sandbox::new(host.children.clone())?,
         management: management_addresses(&host, server).await?,
@@ -49,14 +51,16 @@ pub async fn run(host: Host, server: &http::Uri) -> Result<()> {
     let Host { client, capi, plugin_namespace, namespace, .. } = &*registry.host;
     tracing::info!(plugin_namespace, "watching for plugins");
 
-    let (config_maps, in_namespace) = (config_maps(), Scope { namespace: Some(plugin_namespace.clone()), labels: None });
+    let (config_maps, in_namespace) =
+        (config_maps(), Scope { namespace: Some(plugin_namespace.clone()), labels: None });
     let sources = api::watch_metadata(client, &config_maps, &in_namespace, |seen| match seen {
         Some(config_map) => registry.nudge(&config_map),
         // A list does not say what was deleted since the last.
         None => registry.keepers.lock().values().for_each(|keeper| keeper.notify_one()),
     });
     let (reports, ours) = (provider_plugin::resource(), provider_plugin::scope(plugin_namespace));
-    let reports = api::watch_metadata(client, &reports, &ours, |seen| seen.iter().for_each(|report| registry.nudge(report)));
+    let reports =
+        api::watch_metadata(client, &reports, &ours, |seen| seen.iter().for_each(|report| registry.nudge(report)));
     tokio::join!(sources, reports, capi.follow(client, namespace.clone()));
     Ok(())
 }
@@ -66,7 +70,8 @@ impl Registry {
         let name = object.id.name();
         let companion_of = [config::SUFFIX, package::LAST_GOOD].iter().find_map(|suffix| name.strip_suffix(suffix));
         let plugin = companion_of.unwrap_or(name);
-        let is_ours = companion_of.is_some() || object.label(keys::PLUGIN).is_some() || object.id.namespace().is_empty();
+        let is_ours =
+            companion_of.is_some() || object.label(keys::PLUGIN).is_some() || object.id.namespace().is_empty();
         let mut keepers = self.keepers.lock();
         if let Some(keeper) = keepers.get(plugin) {
             keeper.notify_one();
@@ -82,9 +87,14 @@ async fn management_addresses(host: &Host, server: &http::Uri) -> Result<Vec<Soc
     let name = server.host().unwrap_or_default().trim_matches(['[', ']']);
     let mut addresses: Vec<_> = tokio::net::lookup_host((name, server.port_u16().unwrap_or(443))).await?.collect();
     let path = "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices/kubernetes";
-    let slice: Value = host.client.get(path).await.context("cannot read the API server's own addresses")?.unwrap_or_default();
+    let slice: Value =
+        host.client.get(path).await.context("cannot read the API server's own addresses")?.unwrap_or_default();
     let port = slice["ports"][0]["port"].as_u64().unwrap_or_default() as u16;
-    let behind = slice["endpoints"].as_array().into_iter().flatten().filter_map(|endpoint| endpoint["addresses"][0].as_str()?.parse().ok());
+    let behind = slice["endpoints"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|endpoint| endpoint["addresses"][0].as_str()?.parse().ok());
     addresses.extend(behind.map(|address| SocketAddr::new(address, port)));
     Ok(addresses)
 }

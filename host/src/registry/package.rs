@@ -17,7 +17,11 @@ const STORED_BYTES: usize = (1 << 20) - 4096;
 pub fn pack(name: &str, namespace: &str, wasm: &[u8], kinds: &[&str]) -> Result<Value> {
     let mut zipped = Vec::new();
     GzEncoder::new(wasm, Compression::best()).read_to_end(&mut zipped)?;
-    ensure!(zipped.len() <= STORED_BYTES, "the component has {} KiB even when compressed, and a ConfigMap holds 1 MiB", zipped.len() >> 10);
+    ensure!(
+        zipped.len() <= STORED_BYTES,
+        "the component has {} KiB even when compressed, and a ConfigMap holds 1 MiB",
+        zipped.len() >> 10
+    );
     Ok(json!({
         "apiVersion": "v1",
         "kind": "ConfigMap",
@@ -38,7 +42,10 @@ pub fn component(config_map: &ConfigMap) -> Result<Vec<u8>> {
 pub fn inflate(stored: &[u8]) -> Result<Vec<u8>> {
     let mut wasm = Vec::new();
     if stored.starts_with(&[0x1f, 0x8b]) {
-        GzDecoder::new(stored).take(COMPONENT_BYTES as u64 + 1).read_to_end(&mut wasm).context("its gzip data is damaged")?;
+        GzDecoder::new(stored)
+            .take(COMPONENT_BYTES as u64 + 1)
+            .read_to_end(&mut wasm)
+            .context("its gzip data is damaged")?;
     } else {
         wasm = stored.into();
     }
@@ -49,5 +56,11 @@ pub fn inflate(stored: &[u8]) -> Result<Vec<u8>> {
 /// The kinds that the operator lets it serve (G4).
 pub fn kinds(config_map: &ConfigMap) -> Option<Vec<String>> {
     let listed = config_map.data.as_ref()?.get(KINDS)?;
-    Some(listed.split(|letter: char| !letter.is_alphanumeric()).filter(|name| !name.is_empty()).map(Into::into).collect())
+    Some(
+        listed
+            .split(|letter: char| !letter.is_alphanumeric())
+            .filter(|name| !name.is_empty())
+            .map(Into::into)
+            .collect(),
+    )
 }

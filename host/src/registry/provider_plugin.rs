@@ -61,7 +61,8 @@ fn crd() -> Value {
 }
 
 pub async fn install_crd(client: &Client) -> anyhow::Result<()> {
-    let install = async || crds::install(client, &[&crd()], Mode::Upgrade { plugin: "", digest: "", may_prune: true }).await;
+    let install =
+        async || crds::install(client, &[&crd()], Mode::Upgrade { plugin: "", digest: "", may_prune: true }).await;
     // Another replica may be creating it at this moment.
     if install().await.is_err() {
         install().await.map_err(|failure| anyhow::anyhow!(failure.message))?;
@@ -80,16 +81,13 @@ impl Reporter<'_> {
     pub async fn report(&self, mut status: Value, verdict: &Result<(), Failure>) -> Result<(), api::Error> {
         let present = self.client.get::<Value>(&self.path()).await?;
         let previous = present.as_ref().map_or(&Value::Null, |present| &present["status"]);
-        let (reason, message) = verdict.as_ref().map_or_else(|failure| (&*failure.reason, &*failure.message), |()| ("Serving", ""));
-        let ready = Condition { name: "Ready".into(), holds: verdict.is_ok(), reason: reason.into(), message: message.into() };
+        let (reason, message) =
+            verdict.as_ref().map_or_else(|failure| (&*failure.reason, &*failure.message), |()| ("Serving", ""));
+        let ready =
+            Condition { name: "Ready".into(), holds: verdict.is_ok(), reason: reason.into(), message: message.into() };
         status["conditions"] = json!([condition_json(&ready, &previous["conditions"][0])]);
         if status == *previous {
             return Ok(());
-        }
-        let (plugin, version) = (self.name, status["version"].as_str());
-        match verdict {
-            Ok(()) => tracing::info!(plugin, version, "serving"),
-            Err(_) => tracing::warn!(plugin, version, reason, detail = message),
         }
         match present {
             Some(mut present) if self.is_ours(&present) => {

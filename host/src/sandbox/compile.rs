@@ -11,7 +11,9 @@ const JOB: Job = Job { command: "compile", memory: 2 << 30, time: Duration::from
 pub async fn compile(engine: &Engine, children: &Children, wasm: &[u8]) -> Result<Component> {
     match wasm {
         [0, b'a', b's', b'm', _, _, 1, 0, ..] => {}
-        [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => bail!("this is a core WebAssembly module, and a plugin must be a component"),
+        [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => {
+            bail!("this is a core WebAssembly module, and a plugin must be a component")
+        }
         _ => bail!("this is not WebAssembly"),
     }
     let code = tempfile::NamedTempFile::new().context("making a file for compiled code; is TMPDIR writable?")?;

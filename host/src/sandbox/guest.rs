@@ -1,6 +1,6 @@
 //! What the store holds for the length of one call.
 
-use super::limits::Memory;
+use super::limits::{Limits, Memory};
 use crate::interface::{Failure, log};
 use crate::text;
 use wasmtime::component::ResourceTable;
@@ -31,9 +31,13 @@ impl<C> Guest<C> {
     }
 
     /// Why a call ended without a result.
-    pub fn explain(&self, error: wasmtime::Error) -> Failure {
+    pub fn explain(&self, error: wasmtime::Error, limits: &Limits) -> Failure {
         if let Some(failure) = error.downcast_ref::<Failure>() {
             return failure.clone();
+        }
+        // wasmtime's error for this has no public type.
+        if error.root_cause().to_string().contains("fuel allocated for hostcalls") {
+            return limits.message_too_large();
         }
         let cause = self.console.panic.clone().unwrap_or_else(|| error.root_cause().to_string());
         Failure::passing("PluginCrashed", format!("the plugin crashed, which is for its author to mend: {cause}"))

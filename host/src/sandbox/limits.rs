@@ -44,9 +44,15 @@ impl Limits {
                 let count: u32 = value.strip_suffix(unit)?.parse().ok().filter(|&count| count > 0)?;
                 factor.checked_mul(count as usize)
             };
-            units.iter().find_map(scaled).with_context(|| format!("limit {name} is {value:?}, and must be like {example}"))
+            units
+                .iter()
+                .find_map(scaled)
+                .with_context(|| format!("limit {name} is {value:?}, and must be like {example}"))
         };
-        let time = || number(&[("ms", 1), ("s", 1000), ("m", 60_000)], "500ms, 30s or 5m").map(|ms| Duration::from_millis(ms as u64));
+        let time = || {
+            number(&[("ms", 1), ("s", 1000), ("m", 60_000)], "500ms, 30s or 5m")
+                .map(|ms| Duration::from_millis(ms as u64))
+        };
         let size = || number(&[("Ki", 1 << 10), ("Mi", 1 << 20), ("Gi", 1 << 30)], "512Ki, 64Mi or 1Gi");
         let count = || number(&[("", 1)], "100");
         match name {
@@ -57,13 +63,20 @@ impl Limits {
             "messageSize" => self.message_size = size()?,
             "hostCalls" => self.host_calls = count()?,
             "concurrency" => self.concurrency = count()?,
-            _ => bail!("{name:?} is no limit: there are cpuTime, wallTime, memory, totalMemory, messageSize, hostCalls and concurrency"),
+            _ => bail!(
+                "{name:?} is no limit: there are cpuTime, wallTime, memory, totalMemory, messageSize, hostCalls and concurrency"
+            ),
         }
         Ok(())
     }
 
+    pub fn message_too_large(&self) -> Failure {
+        Self::exceeded("messageSize", format!("{} KiB", self.message_size >> 10))
+    }
+
     pub fn exceeded(limit: &str, value: impl Display) -> Failure {
-        let message = format!("the plugin went past its limit {limit} ({value}): raise that in its limits, or have it mended");
+        let message =
+            format!("the plugin went past its limit {limit} ({value}): raise that in its limits, or have it mended");
         Failure::passing("LimitExceeded", message)
     }
 }
@@ -103,12 +116,17 @@ impl wasmtime::ResourceLimiter for Memory {
             return Ok(true);
         }
         self.counted += more;
-        let [plugin_is_over, host_is_over] = self.budgets.each_ref().map(|it| it.used.fetch_add(more, Relaxed) + more > it.size);
+        let [plugin_is_over, host_is_over] =
+            self.budgets.each_ref().map(|it| it.used.fetch_add(more, Relaxed) + more > it.size);
         if plugin_is_over {
             return Err(Limits::exceeded("totalMemory", format!("{} KiB", self.budgets[0].size >> 10)).into());
         }
         if host_is_over {
-            return Err(Failure::passing("LimitExceeded", "the plugins together have used up the host's memory for guests").into());
+            return Err(Failure::passing(
+                "LimitExceeded",
+                "the plugins together have used up the host's memory for guests",
+            )
+            .into());
         }
         Ok(true)
     }

@@ -81,7 +81,9 @@ impl Sandbox {
     pub async fn compile(&self, wasm: &[u8]) -> Result<Compiled> {
         let component = compile::compile(&self.engine, &self.children, wasm).await?;
         let shape = component.component_type();
-        let Some(version) = shape.exports(&self.engine).find_map(|(name, _)| name.strip_prefix("capw:provider/provider@")) else {
+        let Some(version) =
+            shape.exports(&self.engine).find_map(|(name, _)| name.strip_prefix("capw:provider/provider@"))
+        else {
             bail!("the component is no capw plugin: it does not export capw:provider/provider");
         };
         // Before 1.0, versions that differ only in their last number are compatible.
@@ -97,10 +99,11 @@ impl Sandbox {
         linker.define_unknown_imports_as_traps(&compiled.0)?;
         let runner = self.runner(&linker, compiled, Limits::default())?;
         let mut store = runner.store(());
-        let call = async { runner.instantiate(&mut store).await?.capw_provider_provider().call_describe(&mut store).await };
+        let call =
+            async { runner.instantiate(&mut store).await?.capw_provider_provider().call_describe(&mut store).await };
         match runner.within_limits(call).await {
             Ok(description) => Ok(description),
-            Err(error) => bail!("describe failed: {}", store.data().explain(error).message),
+            Err(error) => bail!("describe failed: {}", store.data().explain(error, &runner.limits).message),
         }
     }
 
@@ -122,7 +125,12 @@ impl Sandbox {
         Ok(linker)
     }
 
-    fn runner<C>(self: &Arc<Self>, linker: &Linker<Guest<C>>, compiled: &Compiled, limits: Limits) -> Result<Runner<C>> {
+    fn runner<C>(
+        self: &Arc<Self>,
+        linker: &Linker<Guest<C>>,
+        compiled: &Compiled,
+        limits: Limits,
+    ) -> Result<Runner<C>> {
         let plugin = linker.instantiate_pre(&compiled.0).and_then(PluginPre::new).map_err(anyhow::Error::from);
         Ok(Runner {
             plugin: plugin.with_context(|| format!("the plugin does not fit interface {}", interface::VERSION))?,
@@ -163,7 +171,11 @@ impl<C: Send> Runner<C> {
         };
         let result = self.within_limits(call).await;
         let guest = store.into_data();
-        Ended { result: result.map_err(|error| guest.explain(error)), capabilities: guest.capabilities, log: guest.console.lines }
+        Ended {
+            result: result.map_err(|error| guest.explain(error, &self.limits)),
+            capabilities: guest.capabilities,
+            log: guest.console.lines,
+        }
     }
 
     fn store(&self, capabilities: C) -> Store<Guest<C>> {

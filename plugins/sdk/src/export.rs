@@ -66,11 +66,21 @@ fn report_panics() {
 fn dispatch(kinds: &[Entry], mut request: Request, verb: Verb) -> Report {
     report_panics();
     let deleting_for = Duration::from_secs(request.deleting_since.map_or(0, |since| request.now.saturating_sub(since)));
-    CALL.set(Call { settings: std::mem::take(&mut request.settings), deleting_for, random: request.random, ..Call::default() });
+    CALL.set(Call {
+        settings: std::mem::take(&mut request.settings),
+        deleting_for,
+        random: request.random,
+        ..Call::default()
+    });
     let entry = kinds.iter().find(|entry| entry.name == request.kind).expect("the host calls only described kinds");
 
-    let mut report =
-        Report { outcome: Outcome::Done, provisioned: None, status: None, conditions: Vec::new(), recheck_seconds: None };
+    let mut report = Report {
+        outcome: Outcome::Done,
+        provisioned: None,
+        status: None,
+        conditions: Vec::new(),
+        recheck_seconds: None,
+    };
     if let Err(stop) = (entry.call)(request, verb, &mut report) {
         report.outcome = stop.into();
     }

@@ -55,7 +55,12 @@ impl Description {
     }
 
     fn push_column(&mut self, name: &str, json_path: &str, wide: bool) -> &mut Self {
-        self.0.columns.push(exported::Column { name: name.into(), json_path: json_path.into(), type_: "string".into(), wide });
+        self.0.columns.push(exported::Column {
+            name: name.into(),
+            json_path: json_path.into(),
+            type_: "string".into(),
+            wide,
+        });
         self
     }
 

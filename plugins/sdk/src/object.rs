@@ -32,7 +32,12 @@ impl<K: Kind> Object<K> {
         };
         Ok(Self {
             spec: serde_json::from_str(&object.spec).map_err(|error| invalid("spec", error))?,
-            state: object.state.as_deref().map(serde_json::from_str).transpose().map_err(|error| invalid("state", error))?,
+            state: object
+                .state
+                .as_deref()
+                .map(serde_json::from_str)
+                .transpose()
+                .map_err(|error| invalid("state", error))?,
             // Status is recomputable, so one that an older version wrote in another shape is no loss.
             status: object.status.and_then(|status| serde_json::from_str(&status).ok()).unwrap_or_default(),
             name: object.name,

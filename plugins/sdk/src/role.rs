@@ -1,7 +1,9 @@
 //! The roles that a kind can have. Each is also the facts that its `reconcile` is given.
 
 use crate::host::{contract, types};
-use crate::{Address, AddressKind, AllottedAddress, ClusterInfrastructure, Endpoint, Kind, Object, Result, Stop, exported};
+use crate::{
+    Address, AddressKind, AllottedAddress, ClusterInfrastructure, Endpoint, Kind, Object, Result, Stop, exported,
+};
 use std::collections::BTreeMap;
 
 /// [`Cluster`], [`Machine`] or [`Resource`].
@@ -121,7 +123,8 @@ impl Instance {
     /// A ready instance with no addresses.
     pub fn new(provider_id: impl Into<String>) -> Self {
         let provider_id = provider_id.into();
-        let found = contract::Instance { provider_id, addresses: Vec::new(), failure_domain: None, cloud_controller: false };
+        let found =
+            contract::Instance { provider_id, addresses: Vec::new(), failure_domain: None, cloud_controller: false };
         Self { found, health: Ok(()) }
     }
 

@@ -23,7 +23,10 @@ pub struct Claim {
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Choice {
     host: String,
-    id: String,
+    pub id: String,
+    /// Committed before the host is touched. Of two operators that overlap, only one gets past that.
+    #[serde(default)]
+    won: bool,
 }
 
 impl Claim {
@@ -49,23 +52,29 @@ pub fn held(this: &Object<SshMachine>) -> Result<Option<(Object<SshHost>, Claim)
 }
 
 pub fn acquire(this: &mut Object<SshMachine>, machine: &Machine) -> Result<(Object<SshHost>, Claim)> {
-    if let Some(provider_id) = &machine.provider_id {
-        let message = format!("no SSHHost holds the claim of {provider_id} any more: delete the Machine to have it replaced");
-        let (host, claim) = held(this)?.filter(|(_, claim)| !claim.released).ok_or(Stop::retry("HostLost", message))?;
-        // `kubectl replace` wipes the state.
-        if this.state.is_none() {
-            this.commit(Some(Choice { host: host.name.clone(), id: claim.id.clone() }))?;
-        }
-        return Ok((host, claim));
-    }
+    let (host, claim) = match &machine.provider_id {
+        Some(id) => held(this)?.filter(|(_, claim)| !claim.released).ok_or_else(|| {
+            let message =
+                format!("no SSHHost holds the claim of {id} any more: delete the Machine to have it replaced");
+            Stop::retry("HostLost", message)
+        })?,
+        None => claim_any(this, machine)?,
+    };
+    this.commit(Some(Choice { host: host.name.clone(), id: claim.id.clone(), won: true }))?;
+    Ok((host, claim))
+}
 
-    // The earlier choice is given up only once its claim can no longer land.
+fn claim_any(this: &mut Object<SshMachine>, machine: &Machine) -> Result<(Object<SshHost>, Claim)> {
     if let Some(choice) = this.state.clone()
         && let Some(mut host) = Object::<SshHost>::get(&choice.host)?
     {
         match host.state.clone() {
-            Some(claim) if claim.id == choice.id && claim.machine == this.name && !claim.released => return Ok((host, claim)),
-            None if is_free(&host) && Object::<SshHost>::list(&this.spec.host_selector)?.iter().any(|h| h.name == host.name) => {
+            Some(claim) if claim.id == choice.id && claim.machine == this.name && !claim.released => {
+                return Ok((host, claim));
+            }
+            None if is_free(&host)
+                && Object::<SshHost>::list(&this.spec.host_selector)?.iter().any(|h| h.name == host.name) =>
+            {
                 if let Some(claim) = try_claim(this, &mut host, choice.id)? {
                     return Ok((host, claim));
                 }
@@ -85,7 +94,7 @@ pub fn acquire(this: &mut Object<SshMachine>, machine: &Machine) -> Result<(Obje
         let number = random();
         let mut host = hosts.swap_remove(free[(number % free.len() as u64) as usize]);
         let id = format!("{number:016x}");
-        this.commit(Some(Choice { host: host.name.clone(), id: id.clone() }))?;
+        this.commit(Some(Choice { host: host.name.clone(), id: id.clone(), won: false }))?;
         if let Some(claim) = try_claim(this, &mut host, id)? {
             return Ok((host, claim));
         }

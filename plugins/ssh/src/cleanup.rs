@@ -38,7 +38,8 @@ pub fn run(host: &mut Object<SshHost>, claim: Claim) -> Result {
 }
 
 fn failure(log: &str) -> Stop {
-    let message = format!("clean-up failed, and is retried: mend the host or its cleanupCommands. Its output ended:\n{log}");
+    let message =
+        format!("clean-up failed, and is retried: mend the host or its cleanupCommands. Its output ended:\n{log}");
     Stop::retry("CleanupFailed", message)
 }
 

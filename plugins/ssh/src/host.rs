@@ -139,7 +139,10 @@ impl Kind for SshHost {
         match &this.state {
             Some(claim) if !claim.released => {
                 result?;
-                Err(Stop::waiting("Claimed", format!("SSHMachine {} holds this host: delete its Machine first", claim.machine)))
+                Err(Stop::waiting(
+                    "Claimed",
+                    format!("SSHMachine {} holds this host: delete its Machine first", claim.machine),
+                ))
             }
             // A host that cannot be cleaned may leave the inventory. Its mark stays, so no other entry can claim it.
             Some(_) if this.status.state == Some(State::Dirty) => Ok(()),
@@ -173,7 +176,16 @@ fn check(this: &mut Object<SshHost>) -> Result {
     let survey = Survey::of(this)?;
     let vacancy = survey.vacancy();
     this.status.hardware = survey.hardware;
-    if this.state.is_some() {
+    if let Some(claim) = this.state.clone() {
+        // A claim that landed after its machine had chosen another host.
+        if survey.mark != Some(claim.mark(&this.namespace))
+            && Object::<SshMachine>::get(&claim.machine)?
+                .and_then(|it| it.state)
+                .is_some_and(|choice| choice.id != claim.id)
+        {
+            this.commit(Some(Claim { released: true, ..claim }))?;
+            return settle_claim(this).and_then(|()| check(this));
+        }
         return Ok(());
     }
     this.status.state = Some(if vacancy.is_ok() { State::Free } else { State::InUse });

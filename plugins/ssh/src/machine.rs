@@ -55,7 +55,10 @@ impl Kind for SshMachine {
             }
             this.status.host = None;
             host.swap_state(Some(Claim { released: true, ..claim }))?;
-            return Err(Stop::retry("HostInUse", format!("SSHHost {} turned out to be in use; trying another", host.name)));
+            return Err(Stop::retry(
+                "HostInUse",
+                format!("SSHHost {} turned out to be in use; trying another", host.name),
+            ));
         }
 
         let provider_id = format!("ssh://{}/{}", this.namespace, host.name);
@@ -98,14 +101,17 @@ fn bootstrap(host: &Object<SshHost>, claim: &Claim, metadata: Metadata) -> Resul
         run => run,
     };
     let failed = |how: &str, log: String| {
-        let message = format!("bootstrap on SSHHost {} {how}: mend the cause and {REPLACE}. Its output ends:\n{log}", host.name);
+        let message =
+            format!("bootstrap on SSHHost {} {how}: mend the cause and {REPLACE}. Its output ends:\n{log}", host.name);
         Err(Stop::failed("BootstrapFailed", message))
     };
     match run {
         Run::Ended(EndedRun { status: 0, .. }) => Ok(()),
         Run::Ended(EndedRun { log, .. }) => failed("failed", log),
         Run::Interrupted(log) => failed("was cut short, as by a reboot", log),
-        Run::NotStarted | Run::Running => Err(Stop::waiting("Bootstrapping", format!("bootstrap is running on SSHHost {}", host.name))),
+        Run::NotStarted | Run::Running => {
+            Err(Stop::waiting("Bootstrapping", format!("bootstrap is running on SSHHost {}", host.name)))
+        }
     }
 }
 
@@ -114,8 +120,13 @@ fn smallest_host(spec: &SshMachine) -> Result<Capacity> {
     let hosts = Object::<SshHost>::list(&spec.host_selector)?;
     let hardware = || hosts.iter().map(|host| &host.status.hardware);
     let cpus = hardware().filter_map(|found| found.cpus).min().map(|count| ("cpu".into(), count.to_string()));
-    let memory = hardware().filter_map(|found| found.memory_mib).min().map(|size| ("memory".into(), format!("{size}Mi")));
+    let memory =
+        hardware().filter_map(|found| found.memory_mib).min().map(|size| ("memory".into(), format!("{size}Mi")));
     let mut architectures = hardware().filter_map(|found| found.architecture.clone());
     let architecture = architectures.next().filter(|first| architectures.all(|other| other == *first));
-    Ok(Capacity { resources: cpus.into_iter().chain(memory).collect(), architecture, operating_system: Some("linux".into()) })
+    Ok(Capacity {
+        resources: cpus.into_iter().chain(memory).collect(),
+        architecture,
+        operating_system: Some("linux".into()),
+    })
 }

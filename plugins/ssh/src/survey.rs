@@ -69,7 +69,8 @@ impl Survey {
                  remove this entry, or clean the host and delete the file `owner` in its capw state folder"
             ),
             None if self.is_node => {
-                "the host is a Kubernetes node already (it has /etc/kubernetes/kubelet.conf): run `kubeadm reset` on it".into()
+                "the host is a Kubernetes node already (it has /etc/kubernetes/kubelet.conf): run `kubeadm reset` on it"
+                    .into()
             }
             None => return Ok(()),
         };

@@ -1,7 +1,7 @@
 //! A plugin that does what each object's spec tells it to, and logs each call.
 //!
 //! Tests make variants of it by replacing text of equal length in the component: `qqqq0` and `Qqqq0`
-//! are its name, `fieldAAAA` is a field, `v1alphaN` its API version. So nothing here may compare such
+//! are its name, `fieldAAAA` is a field, `v1alpha7...` its API version. So nothing here may compare such
 //! text as a literal that the compiler could turn into numbers.
 
 use capw_sdk::bootstrap::{self, Metadata};
@@ -31,7 +31,8 @@ struct Script {
 struct Status {
     /// What each step returned.
     results: Vec<Value>,
-    count: Option<u32>,
+    #[schemars(length(max = 3))]
+    short: Option<String>,
 }
 
 fn run<K: Kind<Status = Status, State = Value>>(this: &mut Object<K>, verb: &str, steps: &[Vec<Value>]) -> Result {
@@ -60,10 +61,7 @@ fn step<K: Kind<Status = Status, State = Value>>(this: &mut Object<K>, words: &[
         "recurse" => recurse(0).into(),
         "allocate" => black_box(vec![1u8; number(1) << 20]).len().into(),
         "big-result" => "x".repeat(number(1) << 10).into(),
-        "bad-status" => {
-            this.status.results.push(Value::Null);
-            "bad".into()
-        }
+        "bad-status" => json!(this.status.short.insert("too long".into())),
         "flood" => (0..number(1)).filter(|_| Object::<ProbeEntry>::list(&Selector::default()).is_ok()).count().into(),
         "log" => json!((0..number(1)).for_each(|_| log(Level::Warn, word(2)))),
         "recheck" => json!(recheck_after(Duration::from_secs(number(1) as u64))),
@@ -121,7 +119,7 @@ fn target(given: &Value) -> Target {
 macro_rules! scripted {
     ($name:literal, $role:ty) => {
         const NAME: &str = $name;
-        const VERSION: &str = "v1alpha7";
+        const VERSION: &str = "v1alpha70000000007";
         type Role = $role;
         type Status = Status;
         type State = Value;
@@ -154,7 +152,11 @@ impl Kind for ProbeCluster {
             "control-plane" => EndpointSource::ControlPlane,
             host => EndpointSource::Provided(Endpoint { host: host.into(), port: 6443 }),
         };
-        let zone = |name: &String| FailureDomain { name: name.clone(), control_plane: true, attributes: vec![("a".into(), "b".into())] };
+        let zone = |name: &String| FailureDomain {
+            name: name.clone(),
+            control_plane: true,
+            attributes: vec![("a".into(), "b".into())],
+        };
         Ok(ClusterInfrastructure { endpoint, failure_domains: this.spec.zones.iter().map(zone).collect() })
     }
 }

@@ -18,7 +18,8 @@ fn main() -> Result<()> {
 fn unpack_conda(dir: &str, package: &str, sha256: &str) -> Result<()> {
     let channel = Channel::from_name("conda-forge", &ChannelConfig::default_with_root_dir(dir.into()));
     let url = channel.base_url.url().join(package)?;
-    let download = Command::new("curl").args(["-fsSL", "--retry", "3", url.as_str()]).output().context("running curl")?;
+    let download =
+        Command::new("curl").args(["-fsSL", "--retry", "3", url.as_str()]).output().context("running curl")?;
     ensure!(download.status.success(), "cannot download {package}: {}", String::from_utf8_lossy(&download.stderr));
     let found = hex::encode(Sha256::digest(&download.stdout));
     ensure!(found == sha256, "{package} has SHA-256 {found}, not the pinned {sha256}");

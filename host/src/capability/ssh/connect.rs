@@ -29,7 +29,10 @@ pub enum Way<'a> {
 }
 
 pub fn unreachable(endpoint: &str, problem: impl Display) -> Failure {
-    Failure::passing("Unreachable", format!("no SSH to {endpoint} ({problem}): check the address, the network and sshd"))
+    Failure::passing(
+        "Unreachable",
+        format!("no SSH to {endpoint} ({problem}): check the address, the network and sshd"),
+    )
 }
 
 /// Returns a connection that has yet to log in, and its server's fingerprint.
@@ -77,6 +80,7 @@ async fn handshake(endpoint: &str, way: &Way<'_>, algorithms: &[Algorithm]) -> R
         };
         Ok::<_, russh::Error>((handle, key.await.map_err(|_| russh::Error::UnknownKey)?))
     };
-    let ended = timeout(PATIENCE, attempt).await.map_err(|_| unreachable(endpoint, format!("no answer in {PATIENCE:?}")))?;
+    let ended =
+        timeout(PATIENCE, attempt).await.map_err(|_| unreachable(endpoint, format!("no answer in {PATIENCE:?}")))?;
     ended.map_err(|error| unreachable(endpoint, error))
 }

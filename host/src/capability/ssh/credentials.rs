@@ -24,7 +24,8 @@ impl Credentials {
             redactor.learn(value);
             // A Secret made from a file keeps the file's byte order mark and last line break.
             let text = String::from_utf8_lossy(value);
-            Some(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned()).filter(|text| !text.is_empty())
+            Some(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
+                .filter(|text| !text.is_empty())
         };
         let (key, passphrase, password) = (value("ssh-privatekey"), value("passphrase"), value("password"));
         if key.is_none() && password.is_none() {
@@ -51,10 +52,15 @@ impl Credentials {
             let problem = match error {
                 KeyError::KeyIsEncrypted => "it is encrypted: add its passphrase under the key passphrase".into(),
                 _ if is_public => "it is a public key: give the private one".into(),
-                error if self.passphrase.is_some() => format!("the passphrase is wrong or the key is damaged ({error})"),
+                error if self.passphrase.is_some() => {
+                    format!("the passphrase is wrong or the key is damaged ({error})")
+                }
                 error => format!("give an OpenSSH, PEM or PuTTY private key ({error})"),
             };
-            Failure::passing("SecretInvalid", format!("ssh-privatekey in Secret {} cannot be read: {problem}", self.secret))
+            Failure::passing(
+                "SecretInvalid",
+                format!("ssh-privatekey in Secret {} cannot be read: {problem}", self.secret),
+            )
         })
     }
 
@@ -75,7 +81,8 @@ impl Credentials {
                 let mut challenge = handle.authenticate_keyboard_interactive_start(user, None).await?;
                 for _ in 0..3 {
                     let Challenge::InfoRequest { prompts, .. } = &challenge else { break };
-                    challenge = handle.authenticate_keyboard_interactive_respond(vec![password.clone(); prompts.len()]).await?;
+                    challenge =
+                        handle.authenticate_keyboard_interactive_respond(vec![password.clone(); prompts.len()]).await?;
                 }
                 Ok(matches!(challenge, Challenge::Success))
             }

@@ -20,7 +20,8 @@ const SHELL: &str = r#"sh -c 'echo capw-ready; read -r s; eval "$(printf %s "$s"
 const READY: &[u8] = b"capw-ready\n";
 /// Our own prompt is the same in every locale.
 const PROMPT: &str = "capw-password:";
-const PRELUDE: &str = "unset s; export CAPW_STATE=/var/lib/capw; [ \"$(id -u)\" = 0 ] || CAPW_STATE=$HOME/.local/state/capw";
+const PRELUDE: &str =
+    "unset s; export CAPW_STATE=/var/lib/capw; [ \"$(id -u)\" = 0 ] || CAPW_STATE=$HOME/.local/state/capw";
 
 #[derive(Clone, Copy)]
 pub struct Command<'a> {
@@ -37,7 +38,7 @@ pub struct Sudo {
 pub struct Shell {
     pub connection: Arc<Connection>,
     pub sudo: Option<Sudo>,
-    pub output_limit: usize,
+    pub limits: Limits,
 }
 
 impl Shell {
@@ -72,7 +73,8 @@ impl Shell {
         let opened = timeout(PATIENCE, self.connection.handle.channel_open_session()).await;
         let (reader, writer) = opened.map_err(|_| self.lost("no answer"))?.map_err(|error| self.lost(error))?.split();
         let writer = Closing(Arc::new(writer));
-        let mut received = Received { reader, output: Output { status: u32::MAX, stdout: Vec::new(), stderr: Vec::new() } };
+        let mut received =
+            Received { reader, output: Output { status: u32::MAX, stdout: Vec::new(), stderr: Vec::new() } };
 
         let password = self.sudo.as_ref().map(|sudo| sudo.password.as_deref());
         let line = match password {
@@ -87,8 +89,10 @@ impl Shell {
             answered.map_err(|_| self.not_started("no answer"))??;
         }
 
-        let arguments: String = command.arguments.iter().map(|argument| format!(" {}", shell_quote(argument))).collect();
-        let mut input = BASE64_STANDARD.encode(format!("{PRELUDE}; set --{arguments}\n{}", command.script)).into_bytes();
+        let arguments: String =
+            command.arguments.iter().map(|argument| format!(" {}", shell_quote(argument))).collect();
+        let mut input =
+            BASE64_STANDARD.encode(format!("{PRELUDE}; set --{arguments}\n{}", command.script)).into_bytes();
         input.push(b'\n');
         input.extend_from_slice(command.stdin);
         let send = async {
@@ -98,7 +102,7 @@ impl Shell {
             std::future::pending().await
         };
         let receive = async {
-            while received.next(self.output_limit).await? {}
+            while received.next(&self.limits).await? {}
             Ok::<(), Failure>(())
         };
         tokio::select! { ended = receive => ended?, () = send => {} }
@@ -115,7 +119,7 @@ impl Shell {
 
     async fn answer_sudo(&self, received: &mut Received, writer: &Closing, password: &str) -> Result<(), Failure> {
         let mut answered = false;
-        while end_of(READY, &received.output.stdout).is_none() && received.next(self.output_limit).await? {
+        while end_of(READY, &received.output.stdout).is_none() && received.next(&self.limits).await? {
             match String::from_utf8_lossy(&received.output.stderr).matches(PROMPT).count() {
                 1 if !answered => {
                     answered = true;
@@ -133,9 +137,14 @@ impl Shell {
         match &self.sudo {
             Some(Sudo { secret, .. }) => Failure::passing(
                 "SudoRefused",
-                format!("sudo on {endpoint} failed ({problem}): put the user's password under sudo-password in Secret {secret}, or mend sudoers"),
+                format!(
+                    "sudo on {endpoint} failed ({problem}): put the user's password under sudo-password in Secret {secret}, or mend sudoers"
+                ),
             ),
-            None => Failure::passing("CommandFailed", format!("sh does not start on {endpoint} ({problem}): check the user's login shell")),
+            None => Failure::passing(
+                "CommandFailed",
+                format!("sh does not start on {endpoint} ({problem}): check the user's login shell"),
+            ),
         }
     }
 
@@ -152,7 +161,7 @@ struct Received {
 
 impl Received {
     /// Takes in one message, and says whether more may follow.
-    async fn next(&mut self, limit: usize) -> Result<bool, Failure> {
+    async fn next(&mut self, limits: &Limits) -> Result<bool, Failure> {
         match self.reader.wait().await {
             Some(ChannelMsg::Data { data }) => self.output.stdout.extend_from_slice(&data),
             Some(ChannelMsg::ExtendedData { data, .. }) => self.output.stderr.extend_from_slice(&data),
@@ -161,8 +170,8 @@ impl Received {
             Some(ChannelMsg::Close | ChannelMsg::Failure) | None => return Ok(false),
             Some(_) => {}
         }
-        if self.output.stdout.len() + self.output.stderr.len() > limit {
-            return Err(Limits::exceeded("messageSize", format!("{} KiB", limit >> 10)));
+        if self.output.stdout.len() + self.output.stderr.len() > limits.message_size {
+            return Err(limits.message_too_large());
         }
         Ok(true)
     }

@@ -17,7 +17,13 @@ use crate::interface::ssh::{self, Output, Program, Run, Target};
 use exec::Command;
 
 impl ssh::Host for Session {
-    async fn exec(&mut self, target: Target, script: String, arguments: Vec<String>, stdin: Vec<u8>) -> Result<Output, Failure> {
+    async fn exec(
+        &mut self,
+        target: Target,
+        script: String,
+        arguments: Vec<String>,
+        stdin: Vec<u8>,
+    ) -> Result<Output, Failure> {
         let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
         self.shell(&target).await?.exec(Command { script: &script, arguments: &arguments, stdin: &stdin }).await
     }

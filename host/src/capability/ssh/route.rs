@@ -25,10 +25,15 @@ impl Session {
         };
         let (connection, credentials) = self.connection(&target.login, jump, &keeper).await?;
         let sudo = target.sudo.then_some(Sudo { password: credentials.sudo_password, secret: credentials.secret });
-        Ok(Shell { connection, sudo, output_limit: self.context.limits.message_size })
+        Ok(Shell { connection, sudo, limits: self.context.limits })
     }
 
-    async fn connection(&mut self, login: &Login, jump: Option<Arc<Connection>>, keeper: &Key) -> Result<(Arc<Connection>, Credentials), Failure> {
+    async fn connection(
+        &mut self,
+        login: &Login,
+        jump: Option<Arc<Connection>>,
+        keeper: &Key,
+    ) -> Result<(Arc<Connection>, Credentials), Failure> {
         let context = self.context.clone();
         let namespace = self.namespace().to_owned();
         let place = Place { scheme: "ssh", host: login.host.trim().trim_matches(['[', ']']), port: login.port };
@@ -53,7 +58,9 @@ impl Session {
         // Calls that want the same connection wait here for the one that dials.
         let slot = context.ssh.slot(identity)?;
         let mut slot = slot.lock().await;
-        if let Some(open) = slot.clone().filter(|open| open.is_open() && expected.as_ref().is_none_or(|key| *key == open.host_key)) {
+        if let Some(open) =
+            slot.clone().filter(|open| open.is_open() && expected.as_ref().is_none_or(|key| *key == open.host_key))
+        {
             if expected.is_none() {
                 self.pin(keeper, &endpoint, &open.host_key).await?;
             }
@@ -63,7 +70,9 @@ impl Session {
 
         let way = match &jump {
             Some(jump) => Way::Through { jump: &jump.handle, host: place.host, port: place.port },
-            None => Way::Direct(resolve(place, |address| context.policy.allow_address(&namespace, place, address)).await?),
+            None => {
+                Way::Direct(resolve(place, |address| context.policy.allow_address(&namespace, place, address)).await?)
+            }
         };
         let key = credentials.private_key().await?;
         let (mut handle, host_key) = connect::greet(&endpoint, &way, expected.as_deref()).await?;
@@ -71,9 +80,13 @@ impl Session {
             self.pin(keeper, &endpoint, &host_key).await?;
         }
         let answer = tokio::time::timeout(PATIENCE * 2, credentials.log_in(&mut handle, &login.user, key)).await;
-        if !answer.map_err(|_| unreachable(&endpoint, "no answer to the login"))?.map_err(|error| unreachable(&endpoint, error))? {
+        if !answer
+            .map_err(|_| unreachable(&endpoint, "no answer to the login"))?
+            .map_err(|error| unreachable(&endpoint, error))?
+        {
             let (what, user, secret) = (credentials.offered(), &login.user, &credentials.secret);
-            let message = format!("{endpoint} refused the {what} for user {user}: mend Secret {secret}, or the user's name");
+            let message =
+                format!("{endpoint} refused the {what} for user {user}: mend Secret {secret}, or the user's name");
             return Err(Failure::passing("LoginRefused", message));
         }
         Ok((slot.insert(Connection::new(handle, endpoint, host_key, jump)).clone(), credentials))

@@ -10,9 +10,17 @@ const SCRIPT: &str = include_str!("run.sh");
 const LOG_LINES: usize = 12;
 
 impl Session {
-    pub(super) async fn detached(&mut self, shell: Shell, action: &str, key: &str, program: &[u8]) -> Result<Run, Failure> {
+    pub(super) async fn detached(
+        &mut self,
+        shell: Shell,
+        action: &str,
+        key: &str,
+        program: &[u8],
+    ) -> Result<Run, Failure> {
         if key.len() > 100 || !text::is_dns_name(key) {
-            return Err(invalid(format!("the key {key:?} is not up to 100 lower-case letters, digits, dashes and dots")));
+            return Err(invalid(format!(
+                "the key {key:?} is not up to 100 lower-case letters, digits, dashes and dots"
+            )));
         }
         // One tenant's keys must never meet another's, nor one plugin's another's.
         let name = [self.namespace(), &self.context.policy.plugin, key].join("_");
@@ -52,7 +60,8 @@ impl Session {
             }
         }
         let log = self.redactor.text(log);
-        let lines: Vec<_> = log.lines().filter(|line| !line.trim().is_empty()).map(|line| text::truncate(line.into(), 300)).collect();
+        let lines: Vec<_> =
+            log.lines().filter(|line| !line.trim().is_empty()).map(|line| text::truncate(line.into(), 300)).collect();
         Ok(lines[lines.len().saturating_sub(LOG_LINES)..].join("\n"))
     }
 }

@@ -1,0 +1,64 @@
+use crate::*;
+use std::fs;
+
+fn plugin(arguments: &[&str], file: &std::path::Path) -> Result<String, String> {
+    capw().arg("plugin").args(arguments).arg(file).attempt("")
+}
+
+fn bundled() -> impl Iterator<Item = std::path::PathBuf> {
+    let files = fs::read_dir(checkout().join("dist/plugins")).unwrap().map(|entry| entry.unwrap().path());
+    files.filter(|file| file.extension().is_some_and(|it| it == "wasm"))
+}
+
+#[test]
+fn the_checked_in_crds_are_those_of_the_plugins() {
+    for file in bundled() {
+        let checked_in = checkout().join("crds").join(file.file_name().unwrap()).with_extension("yaml");
+        let is_current = plugin(&["inspect", "--crds"], &file).unwrap() == fs::read_to_string(checked_in).unwrap();
+        assert!(is_current, "run cargo xtask crds");
+    }
+}
+
+#[test]
+fn each_bundled_plugin_goes_through_a_plain_apply() {
+    let world = World::empty();
+    for file in bundled() {
+        world.plugins.apply(&plugin(&["pack", "--plugin-namespace", &world.plugins.namespace], &file).unwrap());
+    }
+    assert_eq!(world.plugins.list("ConfigMap").len(), bundled().count());
+}
+
+#[test]
+fn pack_says_when_a_config_map_needs_server_side_apply_or_cannot_hold_the_plugin() {
+    let dir = tempfile::tempdir().unwrap();
+    let padded = |kibibytes: usize| {
+        // A custom section with no name, whose size is in three bytes of LEB128.
+        let size = (kibibytes << 10) + 1;
+        let mut wasm =
+            [Probe::shared().wasm, vec![0, size as u8 | 0x80, (size >> 7) as u8 | 0x80, (size >> 14) as u8, 0]]
+                .concat();
+        let noise = std::io::Read::take(fs::File::open("/dev/urandom").unwrap(), size as u64 - 1);
+        std::io::copy(&mut { noise }, &mut wasm).unwrap();
+        fs::write(dir.path().join("a.wasm"), wasm).unwrap();
+        let output = capw().args(["plugin", "pack"]).arg(dir.path().join("a.wasm")).output().unwrap();
+        (output.status.success(), String::from_utf8(output.stderr).unwrap())
+    };
+    assert!(matches!(padded(1), (true, notes) if !notes.contains("--server-side")));
+    assert!(matches!(padded(300), (true, notes) if notes.contains("add --server-side")));
+    assert!(matches!(padded(1100), (false, error) if error.contains("a ConfigMap holds 1 MiB")));
+}
+
+#[test]
+fn bad_input_gets_one_line_that_names_the_cause() {
+    let probe = checkout().join("target/probe.wasm");
+    for (arguments, file, cause) in [
+        (&["inspect"][..], checkout().join("Cargo.toml"), "not WebAssembly"),
+        (&["inspect"], checkout().join("absent"), "No such file"),
+        (&["pack", "--grant", "shh://a"], probe.clone(), "\"shh://a\" is not a grant"),
+        (&["pack", "--set", "greting=a"], probe.clone(), "no setting greting"),
+        (&["pack", "--limit", "memory=1"], probe.clone(), "must be like"),
+    ] {
+        let error = plugin(arguments, &file).unwrap_err();
+        assert!(error.contains(cause) && error.lines().count() == 1, "{error}");
+    }
+}

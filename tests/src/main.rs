@@ -1,0 +1,18 @@
+//! What `cargo xtask` runs beside the suites: the lab's management cluster, and the benchmarks.
+
+mod bench;
+
+use capw_tests::Plane;
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["manage"] => {
+            let mut plane = Plane::start(&Plane::lab_dir());
+            plane.start_controllers();
+            plane.leave_to_lab();
+        }
+        ["bench", "sandbox"] => bench::sandbox::run(),
+        _ => panic!("run this through cargo xtask"),
+    }
+}

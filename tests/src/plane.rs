@@ -1,0 +1,203 @@
+//! A management cluster as plain processes on loopback: etcd, the API server, the controller manager,
+//! and Cluster API's three controllers with their webhooks, each under its own role.
+
+use crate::process::{cache, is_in_lab};
+use crate::{Api, Daemon, PATIENCE, Run, checkout, eventually, free_port, keygen, tool, within};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use http::Method;
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, mpsc};
+use std::{fs, net::TcpStream, process::Command, thread};
+
+/// Program, the prefix of its namespace and service account, and its feature gates.
+const CONTROLLERS: [(&str, &str, &str); 3] = [
+    ("capi-core", "capi", "ClusterTopology=true,ReconcilerRateLimiting=false"),
+    ("capi-bootstrap", "capi-kubeadm-bootstrap", "KubeadmBootstrapFormatIgnition=true"),
+    ("capi-control-plane", "capi-kubeadm-control-plane", "ClusterTopology=true,KubeadmBootstrapFormatIgnition=true"),
+];
+
+pub struct Plane {
+    pub dir: PathBuf,
+    pub api: Api,
+    daemons: Vec<Daemon>,
+}
+
+impl Plane {
+    /// The lab's, or else one that lasts as long as this process.
+    pub fn shared() -> &'static Self {
+        static SHARED: LazyLock<Plane> = LazyLock::new(|| {
+            if is_in_lab() {
+                let dir = Plane::lab_dir();
+                return Plane { api: Api::new(&dir.join("kubeconfig")), dir, daemons: Vec::new() };
+            }
+            // Its servers end with the thread that starts them.
+            let (sender, receiver) = mpsc::channel();
+            thread::spawn(move || {
+                let mut plane = Plane::start(&checkout().join("target/plane"));
+                plane.start_controllers();
+                sender.send(plane).unwrap();
+                loop {
+                    thread::park();
+                }
+            });
+            receiver.recv().expect("the management cluster did not start: see the logs in target/plane")
+        });
+        &SHARED
+    }
+
+    pub fn lab_dir() -> PathBuf {
+        cache().join("state/management")
+    }
+
+    /// An API server with Cluster API's CRDs and capw's role, and no controller yet.
+    pub fn start(dir: &Path) -> Self {
+        let _ = fs::remove_dir_all(dir);
+        fs::create_dir_all(dir).unwrap();
+        let path = |name: &str| dir.join(name).display().to_string();
+        let (etcd_url, port) = (format!("http://127.0.0.1:{}", free_port()), free_port());
+        let mut etcd = tool("etcd");
+        etcd.args([
+            "--data-dir",
+            &path("etcd"),
+            "--listen-client-urls",
+            &etcd_url,
+            "--advertise-client-urls",
+            &etcd_url,
+        ]);
+        etcd.args(["--listen-peer-urls", &format!("http://127.0.0.1:{}", free_port()), "--unsafe-no-fsync"]);
+        let mut daemons = vec![spawn(&etcd, dir)];
+
+        keygen(&dir.join("sa.key"), "-t ecdsa -m PEM", "");
+        let token = fs::read_to_string("/proc/sys/kernel/random/uuid").unwrap();
+        fs::write(dir.join("tokens"), format!("{},admin,admin,system:masters\n", token.trim())).unwrap();
+        let writes = json!({
+            "level": "Metadata",
+            "users": ["system:serviceaccount:capw-system:capw"],
+            "verbs": ["create", "update", "patch", "delete"],
+        });
+        let audit = json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": [writes]});
+        fs::write(dir.join("audit.json"), audit.to_string()).unwrap();
+        let mut server = tool("kube-apiserver");
+        server.args(["--etcd-servers", &etcd_url, "--cert-dir", &path("certs"), "--secure-port", &port.to_string()]);
+        server.args(["--token-auth-file", &path("tokens"), "--service-account-key-file", &path("sa.key")]);
+        server.args(["--service-account-signing-key-file", &path("sa.key"), "--service-account-issuer", "https://lab"]);
+        server.args(["--audit-policy-file", &path("audit.json"), "--audit-log-path", &path("audit.log")]);
+        server.args(["--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none"]);
+        server.args(["--authorization-mode=RBAC", "--service-cluster-ip-range=10.96.0.0/24"]);
+        server.arg("--disable-admission-plugins=ServiceAccount");
+        daemons.push(spawn(&server, dir));
+        eventually(|| TcpStream::connect(("127.0.0.1", port)).is_ok());
+
+        let authority = BASE64_STANDARD.encode(fs::read(dir.join("certs/apiserver.crt")).unwrap());
+        let kubeconfig = json!({
+            "apiVersion": "v1", "kind": "Config", "current-context": "lab",
+            "clusters": [{"name": "lab", "cluster": {"server": format!("https://127.0.0.1:{port}"), "certificate-authority-data": authority}}],
+            "users": [{"name": "lab", "user": {"token": token.trim()}}],
+            "contexts": [{"name": "lab", "context": {"cluster": "lab", "user": "lab"}}],
+        });
+        fs::write(dir.join("kubeconfig"), kubeconfig.to_string()).unwrap();
+        let plane = Self { api: Api::new(&dir.join("kubeconfig")), dir: dir.into(), daemons };
+        within(PATIENCE, || plane.api.kubectl("get --raw /readyz").attempt(""));
+        plane.api.within("capw-system").apply(&fs::read_to_string(checkout().join("deploy/rbac.yaml")).unwrap());
+        plane.write_kubeconfig("capw", "capw-system", "capw");
+
+        let is_crd = |object: &Value| object["kind"] == "CustomResourceDefinition";
+        let mut crds: Vec<Value> = CONTROLLERS.iter().flat_map(|it| components(it.0)).filter(is_crd).collect();
+        for crd in &mut crds {
+            // Only the stored version is used here, so nothing needs converting.
+            crd["spec"]["versions"].as_array_mut().unwrap().retain(|version| version["storage"] == true);
+            crd["spec"]["conversion"] = Value::Null;
+            let labels = crd["metadata"]["labels"].as_object_mut().unwrap();
+            labels.remove("cluster.x-k8s.io/v1beta1");
+            labels.insert("clusterctl.cluster.x-k8s.io".into(), "".into());
+        }
+        plane.create_all(crds);
+        plane.api.kubectl("wait --for=condition=Established crd --all").text();
+        plane
+    }
+
+    pub fn start_controllers(&mut self) {
+        let mut manager = tool("kube-controller-manager");
+        manager.arg("--kubeconfig").arg(&self.api.kubeconfig).args(["--leader-elect=false", "--secure-port=0"]);
+        manager.arg("--controllers=garbagecollector,namespace,clusterrole-aggregation");
+        self.daemons.push(spawn(&manager, &self.dir));
+
+        let certs = self.dir.join("certs");
+        fs::copy(certs.join("apiserver.crt"), certs.join("tls.crt")).unwrap();
+        fs::copy(certs.join("apiserver.key"), certs.join("tls.key")).unwrap();
+        let authority = BASE64_STANDARD.encode(fs::read(certs.join("tls.crt")).unwrap());
+        let ports = CONTROLLERS.map(|(name, prefix, gates)| {
+            let port = free_port();
+            let mut objects = components(name);
+            let left_out = ["CustomResourceDefinition", "Deployment", "Service", "Certificate", "Issuer"];
+            objects.retain(|object| left_out.iter().all(|kind| object["kind"] != *kind));
+            for webhook in objects.iter_mut().filter_map(|object| object.get_mut("webhooks")?.as_array_mut()).flatten()
+            {
+                let path = webhook["clientConfig"]["service"]["path"].as_str().unwrap();
+                webhook["clientConfig"] =
+                    json!({"url": format!("https://127.0.0.1:{port}{path}"), "caBundle": authority});
+            }
+            self.create_all(objects);
+            let kubeconfig = self.write_kubeconfig(name, &format!("{prefix}-system"), &format!("{prefix}-manager"));
+            let mut controller = tool(name);
+            controller.arg("--kubeconfig").arg(kubeconfig).arg("--webhook-cert-dir").arg(&certs);
+            controller.args(["--webhook-port", &port.to_string(), "--feature-gates", gates]);
+            controller.args(["--health-addr=0", "--diagnostics-address=0"]);
+            self.daemons.push(spawn(&controller, &self.dir));
+            port
+        });
+        eventually(|| ports.iter().all(|&port| TcpStream::connect(("127.0.0.1", port)).is_ok()));
+    }
+
+    /// `capw run`, under the shipped role.
+    pub fn capw(&self) -> Command {
+        let mut command = crate::capw();
+        command.arg("run").arg("--kubeconfig").arg(self.dir.join("capw.kubeconfig"));
+        command
+    }
+
+    /// Leaves it all running, with a capw that has the default flags.
+    pub fn leave_to_lab(mut self) {
+        self.daemons.push(spawn(&self.capw(), &self.dir));
+        self.api.until("CustomResourceDefinition", "providerplugins.capw.cluster.x-k8s.io", |crd| !crd.is_null());
+        std::mem::forget(self);
+    }
+
+    /// The API server's URL.
+    pub fn server(&self) -> String {
+        self.kubeconfig()["clusters"][0]["cluster"]["server"].as_str().unwrap().into()
+    }
+
+    pub fn kubeconfig(&self) -> Value {
+        serde_json::from_slice(&fs::read(&self.api.kubeconfig).unwrap()).unwrap()
+    }
+
+    fn create_all(&self, objects: Vec<Value>) {
+        let list = json!({"apiVersion": "v1", "kind": "List", "items": objects});
+        let mut kubectl = tool("kubectl");
+        kubectl.env("HOME", &self.dir).env("KUBECONFIG", &self.api.kubeconfig);
+        kubectl.args(["create", "--validate=false", "-f", "-"]).feed(&list.to_string());
+    }
+
+    fn write_kubeconfig(&self, name: &str, namespace: &str, account: &str) -> PathBuf {
+        let path = format!("/api/v1/namespaces/{namespace}/serviceaccounts/{account}/token");
+        let reply = self.api.send(Method::POST, &path, Some(&json!({"spec": {"expirationSeconds": 30 * 86_400}})));
+        let mut kubeconfig = self.kubeconfig();
+        kubeconfig["users"][0]["user"]["token"] = reply.unwrap()["status"]["token"].take();
+        let file = self.dir.join(format!("{name}.kubeconfig"));
+        fs::write(&file, kubeconfig.to_string()).unwrap();
+        file
+    }
+}
+
+fn components(name: &str) -> Vec<Value> {
+    let text = fs::read_to_string(cache().join(format!("{name}.yaml"))).unwrap();
+    text.split("\n---\n").map(|document| serde_saphyr::from_str(document).unwrap()).collect()
+}
+
+fn spawn(command: &Command, dir: &Path) -> Daemon {
+    let log = dir.join(Path::new(command.get_program()).file_name().unwrap()).with_extension("log");
+    // The lab's servers outlive the program that starts them, and end with the lab.
+    if dir == Plane::lab_dir() { Daemon::under(&["setsid"], command, &log) } else { Daemon::start(command, &log) }
+}
