@@ -15,8 +15,7 @@ conda() { once "$1" "$(pins "$1")" unpack "$1"; }
 
 build_go_tools() (
   conda go
-  export GOROOT=$CAPW_LAB_DIR/go/go GOTOOLCHAIN=local CGO_ENABLED=0 GOFLAGS=-modcacherw
-  export GOPATH=$CAPW_LAB_DIR/gopath GOCACHE=$CAPW_LAB_DIR/gocache PATH=$CAPW_LAB_DIR/go/bin:$PATH
+  use_go
   cd "$SCRIPTS/go-tools"
   capi=sigs.k8s.io/cluster-api
   say "downloading Go modules"

@@ -38,3 +38,8 @@ lab_pid() {
 }
 
 remove_cgroup() { [[ ! -d $1 ]] || retry 30 find "$1" -depth -type d -delete; }
+
+use_go() {
+  export GOROOT=$CAPW_LAB_DIR/go/go GOTOOLCHAIN=local CGO_ENABLED=0 GOFLAGS=-modcacherw
+  export GOPATH=$CAPW_LAB_DIR/gopath GOCACHE=$CAPW_LAB_DIR/gocache PATH=$CAPW_LAB_DIR/go/bin:$PATH
+}

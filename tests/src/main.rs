@@ -13,6 +13,7 @@ fn main() {
             plane.leave_to_lab();
         }
         ["bench", "sandbox"] => bench::sandbox::run(),
+        ["bench", "ssh"] => bench::ssh::run(),
         _ => panic!("run this through cargo xtask"),
     }
 }

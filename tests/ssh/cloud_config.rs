@@ -33,14 +33,14 @@ fn config() -> Value {
             file("encoded", "ZW5jb2RlZAo=", json!({"encoding": "base64"})),
             file("zipped", &zipped, json!({"encoding": "gzip+base64"})),
             file("order", "appended", json!({"append": true})),
-            file("jinja", "{{ v1.local_hostname }} {{ ds.meta_data.local_hostname | upper | lower }}{% if true %}\nyes{% endif %}", json!({})),
+            file("jinja", "{{ v1.local_hostname }} {{ ds.meta_data.local_hostname | upper | lower }}{% if true %}\nyes{% endif %}.", json!({})),
         ],
         "users": [
             {"name": "ada", "gecos": "Ada L", "groups": "adm, staff2", "shell": "/bin/bash", "sudo": "ALL=(ALL) NOPASSWD:ALL", "sshAuthorizedKeys": [key]},
             {"name": "bob", "passwd": "$6$salt$hash", "lockPassword": false, "homeDir": "/srv/bob", "primaryGroup": "users", "inactive": true},
         ],
         "ntp": {"enabled": true, "servers": ["10.79.0.1", "10.79.0.251"]},
-        "mounts": [["tmpfs", "/srv/mounted", "tmpfs", "size=1m", "0", "0"]],
+        "mounts": [["tmpfs", "/srv/mounted", "tmpfs", "size=1m"]],
         "preKubeadmCommands": ["kubeadm() { echo \"$@\" >/srv/kubeadm; }", "pwd >/srv/start; umask >>/srv/start", "cd /srv", "export A=b", "false", "id ada >/dev/null && echo $A >carried"],
         "postKubeadmCommands": ["echo done >>order"],
     })
@@ -82,4 +82,54 @@ fn f14_f15_the_kubeadm_providers_payload_gives_the_same_files_modes_and_users_as
     ours.is(&world, "Free");
     ours.sh("test ! -e /srv/private; rm -r /srv/* /home/ada; rmdir /run/cluster-api /run/kubeadm /etc/kubernetes/pki /etc/systemd/timesyncd.conf.d");
     assert_eq!(ours.sh(SNAPSHOT), untouched);
+}
+
+/// Each disk is a file of the host's own, and is detached when the host ends. cloud-init must take it for a disk.
+const DISKS: &str = r#"#cloud-config
+bootcmd:
+- |
+  printf '#!/bin/sh\n' | install /dev/stdin /usr/bin/udevadm
+  mv /usr/bin/lsblk /usr/bin/lsblk.real
+  printf '#!/bin/sh\nlsblk.real "$@" | sed s/TYPE=.loop./TYPE=disk/\n' | install /dev/stdin /usr/bin/lsblk
+  mknod /dev/loop-control c 10 237
+  for name in mbr gpt whole; do
+    truncate -s 64M /var/$name.img
+    for number in $(seq 0 63); do [ -e /dev/loop$number ] || mknod /dev/loop$number b 7 $number; done
+    device=$(losetup --find --partscan --show /var/$name.img)
+    ln -s $device /dev/$name
+    exec 3<$device
+    systemd-run --scope sleep 600 >/dev/null 2>&1 &
+    losetup --detach $device
+  done
+disk_setup:
+  /dev/mbr: {table_type: mbr, layout: [[25, 82], 75], overwrite: false}
+  /dev/gpt: {table_type: gpt, layout: true}
+fs_setup:
+- {label: data, filesystem: ext4, device: /dev/whole, partition: none, extra_opts: [-m, "1"]}
+mounts:
+- [LABEL=data, /srv/data, ext4]
+"#;
+
+#[test]
+fn f14_disks_come_out_as_under_cloud_init() {
+    if !Path::new("/dev/loop-control").exists() {
+        return eprintln!("notice: this machine has no loop devices, so the test is skipped");
+    }
+    // Labels are the whole machine's, so each host has its own.
+    let payload =
+        |label: &str| DISKS.replace("label: data", &format!("label: {label}")).replace("=data", &format!("={label}"));
+    let snapshot = r"
+        for disk in mbr gpt; do sfdisk -d /dev/$disk | grep -E 'label:|start=' | sed -E 's/.* : //; s/, uuid.*//'; done
+        dumpe2fs -h /dev/whole 2>/dev/null | grep -E 'Reserved block count|features'
+        findmnt -n -o FSTYPE /srv/data";
+    let (world, ours) = (with_cluster(), Host::boot());
+    ours.enrol(&world, "worker", json!({}));
+    world.machine(MACHINE, "m", json!({}), &payload("ours"));
+    std::fs::write(world.dir.join("user-data"), payload("theirs")).unwrap();
+    let theirs = Host::boot_with(Some(&world.dir.join("user-data")));
+    theirs.sh("cloud-init status --wait");
+    world.ready(MACHINE, "m");
+    let expected = theirs.sh(snapshot);
+    assert_mentions(&expected, &["type=82", "label: gpt", "ext4"]);
+    assert_eq!(ours.sh(snapshot), expected);
 }

@@ -11,7 +11,7 @@ type Need = (&'static str, &'static str);
 
 const TO_BUILD: &[Need] = &[("cc", "build-essential"), ("curl", "curl"), ("update-ca-certificates", "ca-certificates")];
 const FOR_SUITES: &[Need] = &[("ssh-keygen", "openssh-client"), ("pgrep", "procps")];
-const FOR_HOSTS: &[Need] = &[("mmdebstrap", "mmdebstrap"), ("ip", "iproute2"), ("tini", "tini")];
+pub const FOR_HOSTS: &[Need] = &[("mmdebstrap", "mmdebstrap"), ("ip", "iproute2"), ("tini", "tini")];
 const FREE_GIB: u64 = 12;
 
 pub struct Lab {
@@ -59,7 +59,8 @@ impl Lab {
     }
 
     /// Checks this machine, and installs what is missing. It compiles nothing.
-    pub fn check(&self, with_hosts: bool) -> Result<()> {
+    pub fn check(&self, more: &[Need]) -> Result<()> {
+        let with_hosts = more == FOR_HOSTS;
         step("checking prerequisites");
         ensure!(
             cfg!(all(target_os = "linux", target_arch = "x86_64")) && has("apt-get"),
@@ -86,7 +87,7 @@ impl Lab {
             );
         }
 
-        let needs = [TO_BUILD, FOR_SUITES, if with_hosts { FOR_HOSTS } else { &[] }].concat();
+        let needs = [TO_BUILD, FOR_SUITES, more].concat();
         let is_missing = |program: &str| !has(program) && !Path::new("/usr/sbin").join(program).exists();
         let mut packages: Vec<&str> =
             needs.iter().filter(|(program, _)| is_missing(program)).map(|need| need.1).collect();
@@ -106,6 +107,13 @@ impl Lab {
             install.args(packages.split(' ')).read()?;
         }
         Ok(())
+    }
+
+    pub fn lint(&self) -> Result<()> {
+        self.check(&[("shellcheck", "shellcheck")])?;
+        self.fetch_management()?;
+        step("linting");
+        self.script("lint.sh").run()
     }
 
     fn is_cold(&self) -> bool {
@@ -134,7 +142,7 @@ impl Lab {
     }
 
     fn up_with_hosts(&self, more_minutes: u32) -> Result<()> {
-        self.check(true)?;
+        self.check(FOR_HOSTS)?;
         let is_built = build::driver().exists();
         let minutes = 1 + more_minutes + if self.is_cold() { 7 } else { 0 } + if is_built { 0 } else { 12 };
         eprintln!(

@@ -25,6 +25,8 @@ enum Task {
     },
     /// Run one benchmark, or all, and write target/bench/NAME.json
     Bench { benchmark: Option<Benchmark> },
+    /// Lint the shell and Go sources
+    Lint,
     /// Build dist/capw and dist/plugins/
     Dist,
     /// Write crds/ from the bundled plugins
@@ -63,6 +65,7 @@ fn run(task: Task) -> Result<()> {
         Task::Demo => lab.demo(),
         Task::Test { suite, arguments } => suites::test(&lab, suite, &arguments),
         Task::Bench { benchmark } => suites::bench(&lab, benchmark),
+        Task::Lint => lab.lint(),
         Task::Dist => build::dist(&lab),
         Task::Crds => build::dist(&lab).and_then(|()| build::write_crds()),
         Task::Lab(LabTask::Up) => lab.up_for_use(),

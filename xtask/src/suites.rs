@@ -1,7 +1,7 @@
 //! The suites and the benchmarks, and what each needs first.
 
 use crate::build;
-use crate::lab::{Lab, is_root};
+use crate::lab::{FOR_HOSTS, Lab, is_root};
 use crate::shell::{Run, cargo, step};
 use anyhow::Result;
 use clap::ValueEnum;
@@ -20,6 +20,8 @@ pub enum Suite {
 pub enum Benchmark {
     /// A fresh instance and its call, and the time to load a plugin
     Sandbox,
+    /// A command over SSH, and how soon the end of a detached run is noticed
+    Ssh,
 }
 
 fn name(value: impl ValueEnum) -> String {
@@ -31,7 +33,7 @@ pub fn test(lab: &Lab, only: Option<Suite>, arguments: &[String]) -> Result<()> 
     let skips_lab = only.is_none() && !is_root();
     suites.retain(|&suite| !(skips_lab && suite == Suite::Ssh));
     if only != Some(Suite::Unit) {
-        lab.check(suites.contains(&Suite::Ssh))?;
+        lab.check(if suites.contains(&Suite::Ssh) { FOR_HOSTS } else { &[] })?;
         build::dist(lab)?;
         build::probe(lab)?;
     }
@@ -65,10 +67,11 @@ pub fn test(lab: &Lab, only: Option<Suite>, arguments: &[String]) -> Result<()> 
 }
 
 pub fn bench(lab: &Lab, only: Option<Benchmark>) -> Result<()> {
-    lab.check(false)?;
+    lab.check(&[])?;
     build::dist(lab)?;
     build::probe(lab)?;
     lab.fetch_management()?;
+    lab.fetch(&["sshd"])?;
     for benchmark in only.map_or(Benchmark::value_variants().to_vec(), |benchmark| vec![benchmark]) {
         step(&format!("benchmark {}", name(benchmark)));
         lab.command(build::driver()).args(["bench", &name(benchmark)]).run()?;

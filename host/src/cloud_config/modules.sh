@@ -258,11 +258,14 @@ allow_sudo() {
   add_line /etc/sudoers.d/90-cloud-init-users 440 "$1 $2"
 }
 
-authorize_key() {
-  folder=$(getent passwd "$1" | cut -d : -f 6)/.ssh
+# authorize_keys NAME KEY...
+authorize_keys() {
+  name=$1 folder=$(getent passwd "$1" | cut -d : -f 6)/.ssh
+  shift
   [ -d "$folder" ] || install -d -m 700 "$folder"
-  add_line "$folder/authorized_keys" 600 "$2"
-  chown -h "$1:" "$folder" "$folder/authorized_keys"
+  [ -e "$folder/authorized_keys" ] || install -m 600 /dev/null "$folder/authorized_keys"
+  for key; do add_line "$folder/authorized_keys" 600 "$key"; done
+  chown -h "$name:" "$folder" "$folder/authorized_keys"
 }
 
 time_servers() {

@@ -198,8 +198,6 @@ fn add_user(user: &User) -> Result<String> {
         let rule = rule.as_str().with_context(|| format!("{title}: sudo is a rule, a list of rules, or false"))?;
         steps += &step(&title, &["allow_sudo", name, rule]);
     }
-    for key in user.ssh_authorized_keys.iter().flatten() {
-        steps += &step(&title, &["authorize_key", name, key.trim()]);
-    }
-    Ok(steps)
+    let keys = user.ssh_authorized_keys.iter().flatten().map(|key| key.trim());
+    Ok(steps + &step(&title, &["authorize_keys", name].into_iter().chain(keys).collect::<Vec<_>>()))
 }

@@ -1,6 +1,7 @@
 //! Each benchmark prints its figures, and writes them to `target/bench/NAME.json`.
 
 pub mod sandbox;
+pub mod ssh;
 
 use capw_tests::{Value, checkout, json};
 use std::time::Duration;

@@ -1,0 +1,11 @@
+#!/bin/bash
+# Lints what is not Rust.
+. "$(dirname "$0")/lib.sh"
+cd "$CAPW_ROOT"
+git ls-files -z '*.sh' .ci/run tests/lab/bin 'tests/lab/node/usr/*' |
+  xargs -0 shellcheck --external-sources --source-path=tests/lab
+
+use_go
+cd "$SCRIPTS/go-tools"
+! gofmt -l . | grep . || exit 1
+go vet ./...
