@@ -16,19 +16,23 @@ metadata:
   name: capw-system-manager
 rules:
   - apiGroups: [cluster.x-k8s.io]
-    resources: [clusters, machines]
+    resources: [clusters, machines, machinepools]
     verbs: [get, list, watch]
+  # A pool shrinks by deleting Machines, so that their Nodes are drained.
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machines]
+    verbs: [delete]
   # Plugins bring their kinds at run time, so these cannot be listed.
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources: ["*"]
-    verbs: [get, list, watch, update, patch]
+    verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get, create, patch]
   - apiGroups: [capw.cluster.x-k8s.io]
     resources: [providerplugins]
     verbs: [get, list, watch, create, update, delete]
-  # Only the metadata of labelled Secrets is watched. `patch` adds clusterctl's move label to those in use.
+  # Only the metadata of labelled Secrets is watched. `patch` adds clusterctl's move label, pins and client certificates.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, patch]

@@ -11,7 +11,7 @@ mod bindings {
 }
 
 pub use bindings::capw::provider::types::{Failure, Pairs};
-pub use bindings::capw::provider::{bootstrap, contract, kube, log, objects, secrets, ssh, types};
+pub use bindings::capw::provider::{bootstrap, contract, http, kube, log, objects, secrets, ssh, types};
 pub use bindings::exports::capw::provider::provider::{
     Column, Condition, Description, Kind, Outcome, Report, Request, Role, Setting, Validation, Wait,
 };
@@ -22,11 +22,11 @@ pub const VERSION: &str = "0.1.0";
 
 /// All that a plugin can ask of the host, apart from its log.
 pub trait Capabilities:
-    objects::Host + secrets::Host + bootstrap::Host + kube::Host + ssh::Host + Send + 'static
+    objects::Host + secrets::Host + bootstrap::Host + kube::Host + ssh::Host + http::Host + Send + 'static
 {
 }
 
-impl<T: objects::Host + secrets::Host + bootstrap::Host + kube::Host + ssh::Host + Send + 'static> Capabilities for T {}
+impl<T: objects::Host + secrets::Host + bootstrap::Host + kube::Host + ssh::Host + http::Host + Send + 'static> Capabilities for T {}
 
 impl Failure {
     /// One that may pass by itself.

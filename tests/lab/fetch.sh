@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: fetch.sh rust|management|sshd...  Brings each part into the cache. Needs no root.
+# Usage: fetch.sh rust|management|sshd|kubernetes-old...  Brings each part into the cache. Needs no root.
 . "$(dirname "$0")/lib.sh"
 mkdir -p "$BIN"
 
@@ -46,7 +46,7 @@ unpack_sshd() (
 
 for part; do
   case $part in
-    rust) conda rust ;;
+    rust | kubernetes-old) conda "$part" ;;
     sshd) once sshd "$(declare -f unpack_sshd)" unpack_sshd ;;
     management)
       conda kubernetes

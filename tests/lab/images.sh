@@ -1,11 +1,12 @@
 #!/bin/bash
+# Usage: images.sh ROOTFS KUBERNETES_BIN
 # Assembles the images that kubeadm asks for from local binaries, and stores them in the nodes' containerd.
 # rootfs.sh runs this in namespaces of its own.
 . "$(dirname "$0")/lib.sh"
-work=$CAPW_LAB_DIR/images
+ROOTFS=$1 kubernetes=$2 work=$CAPW_LAB_DIR/packing
 rm -rf "$work"
 mkdir "$work"
-wanted=$("$BIN/kubeadm" config images list --kubernetes-version "$K8S_VERSION" 2>/dev/null)
+wanted=$("$kubernetes/kubeadm" config images list --kubernetes-version "$("$kubernetes/kubeadm" version -o short)" 2>/dev/null)
 name_of() { grep "/$1:" <<<"$wanted"; }
 add() { install -D "$2" "$work/$1/usr/local/bin/${2##*/}"; }
 
@@ -41,7 +42,7 @@ cp -a "$ROOTFS$extensions/." "$work/kube-proxy$extensions"
 chroot "$ROOTFS" sh -c "ldd /usr/sbin/xtables-nft-multi $extensions/*.so" | grep -oP '\s\K/\S+(?= \()' | sort -u |
   while read -r library; do install -D "$ROOTFS$(chroot "$ROOTFS" realpath "$library")" "$work/kube-proxy$library"; done
 
-for name in kube-{apiserver,controller-manager,scheduler,proxy}; do add "$name" "$BIN/$name"; pack "$name" null; done
+for name in kube-{apiserver,controller-manager,scheduler,proxy}; do add "$name" "$kubernetes/$name"; pack "$name" null; done
 # These two are newer than the tags that kubeadm asks for, and accept its flags and Corefile.
 for name in etcd coredns; do add $name "$BIN/$name"; pack $name "[\"$name\"]"; done
 # A sleeping busybox, which doubles as a workload. `kubeadm upgrade` expects it to exit when given -v.

@@ -6,6 +6,8 @@ K8S_VERSION=1.34.3
 SCRIPTS=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 BIN=$CAPW_LAB_DIR/bin
 ROOTFS=$CAPW_LAB_DIR/rootfs
+ENGINE=$CAPW_LAB_DIR/engine # the filesystem of a host that runs LXD, Incus or Docker
+IMAGES=$CAPW_LAB_DIR/images # their images, at /images there
 STATE=$CAPW_LAB_DIR/state # all that a running lab writes; up.sh wipes it
 
 say() { printf '    %s\n' "$*" >&2; }

@@ -1,43 +1,108 @@
 #!/bin/bash
-# Builds the nodes' filesystem: Debian with systemd, sshd, cloud-init, containerd and kubeadm.
+# Usage: rootfs.sh node|engine|old-node...  Builds each part in the cache.
+#   node      Debian with systemd, sshd, cloud-init, containerd and kubeadm
+#   engine    Debian with LXD, Incus and Docker, and the node as images for them
+#   old-node  such an image of the Kubernetes version before
 . "$(dirname "$0")/lib.sh"
 
-build_base() {
-  say "installing Debian for the nodes"
-  local mirror packages=systemd,systemd-sysv,systemd-timesyncd,dbus,openssh-server,sudo,cloud-init,containerd,runc
-  packages+=,containernetworking-plugins,iptables,conntrack,iproute2,ethtool,socat,procps,curl
-  packages+=,busybox-static,mount,kmod,e2fsprogs,fdisk,gdisk
+debian() { # FOLDER PACKAGES [MMDEBSTRAP_OPTION...]
+  local mirror
   # This machine's own Debian mirror if it has one, and mmdebstrap's default if not.
   # shellcheck disable=SC2016
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' 'Origin: Debian' | sed -n 1p)
-  rm -rf --one-file-system "$CAPW_LAB_DIR/base"
-  unshare --mount mmdebstrap --quiet --mode=root --variant=apt --include="$packages" \
+  rm -rf --one-file-system "$1"
+  unshare --mount mmdebstrap --quiet --mode=root --variant=apt "${@:3}" \
+    --include="systemd,systemd-sysv,dbus,openssh-server,sudo,iptables,iproute2,procps,curl,mount,$2" \
     --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/man/*' \
-    --dpkgopt=force-unsafe-io bookworm "$CAPW_LAB_DIR/base" ${mirror:+"$mirror"}
+    --dpkgopt=force-unsafe-io bookworm "$1" ${mirror:+"$mirror"}
 }
 
-build_node() {
-  ! lab_pid >/dev/null || { echo "the nodes' filesystem changed: run cargo xtask lab down first" >&2; exit 1; }
-  say "assembling the nodes' filesystem and container images"
-  rm -rf --one-file-system "$ROOTFS"
-  cp -a "$CAPW_LAB_DIR/base" "$ROOTFS"
-  cp -r "$SCRIPTS/node/." "$ROOTFS"
-  chmod -R go-w "$ROOTFS"/etc/{systemd,cloud,containerd} "$ROOTFS/usr/local"
-  install "$BIN"/kube{adm,let,ctl} "$ROOTFS/usr/bin/"
-  systemctl -q --root="$ROOTFS" enable lab-node kubelet containerd ssh
-  systemctl -q --root="$ROOTFS" disable systemd-timesyncd
+# Lays one of this folder's trees over a filesystem, and makes that fit to boot on a shared kernel.
+finish() { # FOLDER TREE
+  cp -r "$SCRIPTS/$2/." "$1"
+  chmod -R go-w "$1/etc" "$1/usr/local"
   # These would act on the shared kernel or on the real consoles.
-  systemctl -q --root="$ROOTFS" mask systemd-{sysctl,binfmt,modules-load,pstore,random-seed,udevd,udev-trigger}.service \
+  systemctl -q --root="$1" mask systemd-{sysctl,binfmt,modules-load,pstore,random-seed,udevd,udev-trigger}.service \
     proc-sys-fs-binfmt_misc.{automount,mount} sys-kernel-{config,debug,tracing}.mount e2scrub_reap.service \
     systemd-journald-audit.socket getty.target {apt-daily,apt-daily-upgrade,fstrim,e2scrub_all}.timer
-  useradd --root "$ROOTFS" --create-home --shell /bin/bash --password '*' lab
-  install -m 440 /dev/stdin "$ROOTFS/etc/sudoers.d/lab" <<<'lab ALL=(ALL) NOPASSWD:ALL'
-  rm -f "$ROOTFS"/etc/ssh/ssh_host_* "$ROOTFS/etc/apt/sources.list"
-  : >"$ROOTFS/etc/machine-id"
-  : >"$ROOTFS/etc/resolv.conf"
-  unshare --net --mount --pid --fork --mount-proc "$SCRIPTS/images.sh"
+  useradd --root "$1" --create-home --shell /bin/bash --password '*' lab
+  install -m 440 /dev/stdin "$1/etc/sudoers.d/lab" <<<'lab ALL=(ALL) NOPASSWD:ALL'
+  rm -f "$1"/etc/ssh/ssh_host_* "$1"/etc/{apt/sources.list,hostname}
+  : >"$1/etc/machine-id"
+  : >"$1/etc/resolv.conf"
+  echo '127.0.0.1 localhost' >"$1/etc/hosts"
 }
 
-once base "$(declare -f build_base)" build_base
-once rootfs "$(declare -f build_node; cat "$CAPW_LAB_DIR"/stamps/{base,kubernetes,go-tools} "$SCRIPTS/images.sh"
-  find "$SCRIPTS/node" -type f -print0 | sort -z | xargs -0 cat)" build_node
+require_down() { ! lab_pid >/dev/null || { echo "a filesystem changed: run cargo xtask lab down first" >&2; exit 1; }; }
+contents() { find "$SCRIPTS/$1" -type f -print0 | sort -z | xargs -0 cat; }
+stamps() { (cd "$CAPW_LAB_DIR/stamps" && cat "$@"); }
+
+build_base() {
+  say "installing Debian for the nodes"
+  local packages=systemd-timesyncd,cloud-init,isc-dhcp-client,containerd,runc,containernetworking-plugins
+  debian "$CAPW_LAB_DIR/base" "$packages,conntrack,ethtool,socat,busybox-static,kmod,e2fsprogs,fdisk,gdisk"
+}
+
+build_node() { # FOLDER KUBERNETES_GROUP
+  require_down
+  say "assembling a node's filesystem and container images"
+  rm -rf --one-file-system "$1"
+  cp -a "$CAPW_LAB_DIR/base" "$1"
+  finish "$1" node
+  install "$CAPW_LAB_DIR/$2"/bin/kube{adm,let,ctl} "$1/usr/bin/"
+  systemctl -q --root="$1" enable lab-node kubelet containerd ssh
+  systemctl -q --root="$1" disable systemd-timesyncd
+  unshare --net --mount --pid --fork --mount-proc "$SCRIPTS/images.sh" "$1" "$CAPW_LAB_DIR/$2/bin"
+}
+
+build_engine() {
+  say "installing Debian with LXD, Incus and Docker"
+  local packages=lxd,lxd-client,incus-base,incus-client,dnsmasq-base,nftables,docker.io,podman,haproxy,docker-registry
+  # shellcheck disable=SC2016
+  debian "$ENGINE.base" "$packages" \
+    --setup-hook='sed -i -n "p; s/ bookworm / bookworm-backports /p" "$1/etc/apt/sources.list"'
+}
+
+finish_engine() {
+  require_down
+  rm -rf --one-file-system "$ENGINE"
+  cp -a "$ENGINE.base" "$ENGINE"
+  finish "$ENGINE" engine
+  find "$ENGINE/etc/systemd/system" -type l \( -name '*lx[cd]*' -o -name 'incus*' -o -name 'docker*' \
+    -o -name 'containerd*' -o -name 'podman*' -o -name 'haproxy*' -o -name 'nftables*' \) -delete
+}
+
+archive() { tar -C "$1" --numeric-owner "${@:3}" -cf "$IMAGES/$2.tar" .; }
+
+build_images() {
+  say "packing the node as an image"
+  mkdir -p "$IMAGES"
+  printf 'architecture: x86_64\ncreation_date: 1\n' >"$IMAGES/metadata.yaml"
+  tar -C "$IMAGES" -cf "$IMAGES/metadata.tar" metadata.yaml
+  archive "$ROOTFS" node
+  # For tests that need cloud-init and no Kubernetes, at a third of the size.
+  archive "$ROOTFS" plain --exclude=./var/lib/containerd --exclude='kube*' --exclude='containerd*' --exclude=ctr --exclude=cni
+}
+
+build_old_node() {
+  build_node "$ROOTFS.old" kubernetes-old
+  archive "$ROOTFS.old" old-node
+  rm -rf --one-file-system "$ROOTFS.old"
+}
+
+for part; do
+  case $part in
+    node)
+      once base "$(declare -f debian build_base)" build_base
+      once rootfs "$(declare -f finish build_node; stamps base kubernetes go-tools; cat "$SCRIPTS/images.sh"; contents node)" \
+        build_node "$ROOTFS" kubernetes
+      ;;
+    engine)
+      once engine-base "$(declare -f debian build_engine)" build_engine
+      once engine "$(declare -f finish finish_engine; stamps engine-base; contents engine)" finish_engine
+      once images "$(declare -f build_images; stamps rootfs)" build_images
+      ;;
+    old-node) once old-node "$(stamps rootfs kubernetes-old)" build_old_node ;;
+    *) echo "unknown part: $part" >&2; exit 2 ;;
+  esac
+done

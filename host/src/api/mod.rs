@@ -17,6 +17,11 @@ pub mod keys {
     pub const STATE: &str = "capw.cluster.x-k8s.io/state";
     pub const HOST_KEYS: &str = "capw.cluster.x-k8s.io/host-keys";
     pub const FINALIZER: &str = "capw.cluster.x-k8s.io/cleanup";
+    pub const POOL: &str = "capw.cluster.x-k8s.io/pool";
+    pub const REVISION: &str = "capw.cluster.x-k8s.io/revision";
+    pub const FAILURE_DOMAIN: &str = "capw.cluster.x-k8s.io/failure-domain";
+    pub const LEAVING: &str = "capw.cluster.x-k8s.io/leaving";
+    pub const POOL_NAME: &str = "cluster.x-k8s.io/pool-name";
     pub const CLUSTER_NAME: &str = "cluster.x-k8s.io/cluster-name";
     pub const CONTROL_PLANE: &str = "cluster.x-k8s.io/control-plane";
     pub const PAUSED: &str = "cluster.x-k8s.io/paused";

@@ -1,8 +1,10 @@
 //! The machine's bootstrap data, fetched only when a plugin has use for it.
 
 use super::Session;
-use crate::cloud_config;
+use crate::{cloud_config, text};
 use crate::interface::{Failure, bootstrap, contract::BootstrapData};
+
+const LOG_LINES: usize = 12;
 
 impl Session {
     pub(super) async fn bootstrap_data(&mut self) -> Result<BootstrapData, Failure> {
@@ -17,6 +19,21 @@ impl Session {
         let data = self.bootstrap_data().await?;
         cloud_config::translate(&self.context.children, data, metadata).await
     }
+
+    pub(super) async fn redacted_end(&mut self, log: &str) -> Result<String, Failure> {
+        // The call that started the run knew what to mask, and this one has yet to learn it.
+        if self.bootstrap_secret.is_some() {
+            match self.bootstrap_data().await {
+                Ok(_) => {}
+                Err(failure) if failure.reason == "APIError" => return Err(failure),
+                Err(_) => return Ok("(withheld: without the bootstrap Secret, it cannot be redacted)".into()),
+            }
+        }
+        let log = self.redactor.text(log);
+        let lines: Vec<_> =
+            log.lines().filter(|line| !line.trim().is_empty()).map(|line| text::truncate(line.into(), 300)).collect();
+        Ok(lines[lines.len().saturating_sub(LOG_LINES)..].join("\n"))
+    }
 }
 
 impl bootstrap::Host for Session {
@@ -28,5 +45,10 @@ impl bootstrap::Host for Session {
     async fn program(&mut self, metadata: bootstrap::Metadata) -> Result<String, Failure> {
         self.admit_with("bootstrap-data")?;
         self.bootstrap_program(metadata).await
+    }
+
+    async fn log_end(&mut self, log: String) -> Result<String, Failure> {
+        self.admit()?;
+        self.redacted_end(&log).await
     }
 }

@@ -19,6 +19,8 @@ pub struct Grant {
 pub(super) enum Permission {
     /// One of `POWERS`, or `read:RESOURCE[.GROUP]`.
     Named(String),
+    /// `unix://PATH` or `shared-secret:NAME`: power over a backend that tenants share.
+    Shared(String),
     Network {
         scheme: &'static str,
         hosts: Hosts,
@@ -44,7 +46,7 @@ impl Grant {
     pub fn capability(&self) -> &str {
         match &self.permission {
             Permission::Named(name) => name,
-            Permission::Network { scheme: "https", .. } => "http",
+            Permission::Shared(_) | Permission::Network { scheme: "https", .. } => "http",
             Permission::Network { scheme, .. } => scheme,
         }
     }
@@ -67,7 +69,12 @@ fn parse(text: &str) -> Result<Grant> {
     };
     ensure!(namespaces.iter().all(|name| is_dns_label(name)), "a namespace in it is not a valid name");
 
-    let permission = if let Some((scheme, place)) = permission.split_once("://") {
+    let shared_secret = permission.strip_prefix("shared-secret:");
+    let permission = if shared_secret.is_some() || permission.starts_with("unix:") {
+        ensure!(shared_secret.map_or(permission.starts_with("unix:///"), is_dns_name), "write unix:///PATH or shared-secret:NAME");
+        ensure!(!namespaces.is_empty(), "it is power over a shared backend, so it must end in `in NAMESPACE,...`");
+        Permission::Shared(permission.into())
+    } else if let Some((scheme, place)) = permission.split_once("://") {
         parse_network(scheme, place.trim_end_matches('/'))?
     } else if let Some(resource) = permission.strip_prefix("read:") {
         ensure!(is_dns_name(resource), "write read:RESOURCE[.GROUP], as in read:machines.cluster.x-k8s.io");
@@ -76,7 +83,7 @@ fn parse(text: &str) -> Result<Grant> {
     } else {
         ensure!(
             POWERS.contains(&permission),
-            "there are ssh://HOST[:PORT], https://HOST[:PORT], read:RESOURCE, {}",
+            "there are ssh://HOST[:PORT], https://HOST[:PORT], unix:///PATH, shared-secret:NAME, read:RESOURCE, {}",
             POWERS.join(", ")
         );
         Permission::Named(permission.into())
@@ -86,7 +93,7 @@ fn parse(text: &str) -> Result<Grant> {
 
 fn parse_network(scheme: &str, place: &str) -> Result<Permission> {
     let &(scheme, default_port) =
-        SCHEMES.iter().find(|(name, _)| *name == scheme).context("its scheme is not ssh, http or https")?;
+        SCHEMES.iter().find(|(name, _)| *name == scheme).context("its scheme is not ssh, http, https or unix")?;
     let (host, port) = match place.strip_prefix('[') {
         Some(bracketed) => bracketed.split_once(']').context("its bracket is not closed")?,
         None => {
@@ -134,6 +141,9 @@ mod tests {
             ("ssh://host:70000", "port"),
             ("ssh://host in", "NAMESPACE"),
             ("ssh://a ssh://b", "one permission"),
+            ("unix:///run/docker.sock", "NAMESPACE"),
+            ("unix://docker.sock in a", "unix:///PATH"),
+            ("shared-secret:lxd", "NAMESPACE"),
             ("secret-value", "secret-values"),
             ("read:secrets", "secret-values"),
         ] {

@@ -43,6 +43,7 @@ impl kube::Host for Session {
         body: Option<String>,
     ) -> Result<Option<String>, Failure> {
         self.admit_with("workload-cluster")?;
+        self.within_confinement(None)?;
         let method = method.parse().map_err(|_| invalid(format!("{method:?} is not an HTTP method")))?;
         let body =
             body.as_deref().map(serde_json::from_str).transpose().map_err(|_| invalid("the body is not JSON"))?;

@@ -3,6 +3,7 @@
 
 mod bootstrap;
 mod grant;
+mod http;
 mod kube;
 mod objects;
 mod policy;
@@ -20,8 +21,9 @@ use crate::child::Children;
 use crate::interface::Failure;
 use crate::sandbox::Limits;
 use serde_json::Value;
-use std::{collections::HashMap, sync::Arc};
-use tokio::sync::mpsc::UnboundedSender;
+use parking_lot::Mutex;
+use std::{collections::HashMap, sync::Arc, time::Duration};
+use tokio::sync::{OwnedMutexGuard, mpsc::UnboundedSender};
 
 /// An object of a plugin's, by the index of its collection.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -43,6 +45,8 @@ pub enum Signal {
     Changed(Key, u64),
     Gone(Key),
     Wake(Key),
+    /// Something that belongs to this object has changed, so those who read it are woken too.
+    Touched(Key),
     SecretChanged(Id),
     /// Wake this object at the topic's next change. It is sent before the read, so no change is missed.
     Interest(Topic, Key),
@@ -62,11 +66,13 @@ impl Signals {
 pub struct Context {
     pub client: Client,
     pub children: Children,
-    pub policy: Policy,
+    pub policy: Arc<Policy>,
     pub limits: Limits,
     pub collections: Vec<Collection>,
     pub signals: Signals,
     ssh: ssh::Pool,
+    http: http::Pool,
+    locks: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
 }
 
 impl Context {
@@ -78,12 +84,15 @@ impl Context {
         collections: Vec<Collection>,
         signals: Signals,
     ) -> Self {
-        Self { client, children, policy, limits, collections, signals, ssh: ssh::Pool::default() }
+        let (ssh, http, locks) = Default::default();
+        Self { client, children, policy: Arc::new(policy), limits, collections, signals, ssh, http, locks }
     }
 
     /// Closes the connections that nobody has used lately.
     pub fn close_idle(&self) {
         self.ssh.close_idle();
+        self.http.close_idle();
+        self.locks.lock().retain(|_, lock| Arc::strong_count(lock) > 1);
     }
 }
 
@@ -97,14 +106,25 @@ pub struct Session {
     pub redactor: Redactor,
     /// A write found the object changed. The rest of the pass is void, and the watch will bring the change.
     pub stale: bool,
+    /// How long a server has asked to be left alone.
+    pub not_before: Duration,
     secrets: HashMap<String, Arc<secrets::Secret>>,
+    confined_to: Vec<http::Origin>,
+    streams: HashMap<u32, http::Stream>,
+    locks: HashMap<String, OwnedMutexGuard<()>>,
     calls: usize,
 }
 
 impl Session {
     pub fn new(context: Arc<Context>, key: Key, object: Arc<Object>) -> Self {
-        let (redactor, secrets) = Default::default();
-        Self { context, key, object, cluster: None, bootstrap_secret: None, redactor, stale: false, secrets, calls: 0 }
+        let (cluster, bootstrap_secret, redactor, stale, not_before, secrets, confined_to, streams, locks, calls) = Default::default();
+        Self { context, key, object, cluster, bootstrap_secret, redactor, stale, not_before, secrets, confined_to, streams, locks, calls }
+    }
+
+    /// Lets go of what the plugin held.
+    pub fn end_call(&mut self) {
+        self.streams.clear();
+        self.locks.clear();
     }
 
     /// Fails if the plugin has made more host calls than it may.

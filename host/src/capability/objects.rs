@@ -78,6 +78,16 @@ impl objects::Host for Session {
         Ok(objects)
     }
 
+    async fn lock(&mut self, name: String) -> Result<(), Failure> {
+        self.admit()?;
+        let name = crate::text::sha256(name);
+        if !self.locks.contains_key(&name) {
+            let lock = self.context.locks.lock().entry(name.clone()).or_default().clone();
+            self.locks.insert(name, lock.lock_owned().await);
+        }
+        Ok(())
+    }
+
     async fn swap_state(
         &mut self,
         kind: String,

@@ -22,8 +22,10 @@ static GUARDED: LazyLock<[IpNet; 8]> = LazyLock::new(|| {
     .map(|network| network.parse().expect("a constant"))
 });
 
+#[derive(Default)]
 pub struct Policy {
     pub plugin: String,
+    pub plugin_namespace: String,
     pub asked: Vec<String>,
     pub grants: Vec<Grant>,
     /// The management cluster's API server, which only a grant of that one address reaches.
@@ -49,11 +51,22 @@ impl Policy {
         }
         // A network capability is checked for each address.
         let is_granted = |grant: &Grant| grant.applies_in(namespace) && grant.capability() == capability;
-        if capability == "ssh" || self.grants.iter().any(is_granted) {
+        if matches!(capability, "ssh" | "http") || self.grants.iter().any(is_granted) {
             Ok(())
         } else {
             Err(self.denial(namespace, capability))
         }
+    }
+
+    /// For a socket or a shared Secret.
+    pub(super) fn allow_shared(&self, namespace: &str, permission: &str) -> Result<(), Failure> {
+        let names_it = |grant: &Grant| matches!(&grant.permission, Permission::Shared(name) if name == permission);
+        let is_granted = self.grants.iter().any(|grant| names_it(grant) && grant.applies_in(namespace));
+        if is_granted { Ok(()) } else { Err(self.denial(namespace, permission)) }
+    }
+
+    pub fn shares_secrets(&self) -> bool {
+        self.grants.iter().any(|it| matches!(&it.permission, Permission::Shared(name) if !name.starts_with("unix:")))
     }
 
     /// Whether any address of this name could be allowed. Even a lookup tells the outside something.
@@ -78,7 +91,7 @@ impl Policy {
         })
     }
 
-    /// For a connection that a jump host makes. Only it knows where a name leads, so a grant must give the name.
+    /// For a connection that a jump host or a proxy makes. Only it knows where a name leads, so a grant must give the name.
     pub(super) fn allow_relayed(&self, namespace: &str, place: Place) -> Result<(), Failure> {
         match place.host.parse() {
             Ok(address) => self.allow_address(namespace, place, address),
@@ -118,7 +131,7 @@ impl Policy {
                     && grant.applies_in(namespace)
                     && covers(hosts)
             }
-            Permission::Named(_) => false,
+            Permission::Named(_) | Permission::Shared(_) => false,
         };
         if self.grants.iter().any(allows) {
             return Ok(());
@@ -174,6 +187,7 @@ mod tests {
             asked: vec!["secret-values".into()],
             grants: vec![grant.parse().unwrap()],
             management,
+            ..Policy::default()
         }
     }
 

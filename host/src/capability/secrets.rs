@@ -1,19 +1,31 @@
-//! A plugin can use a Secret only if its owner labelled it for that plugin, or Cluster API made it
-//! for this object or its Cluster (G8). Secrets are read when needed and never cached.
+//! A plugin can use a Secret only if its owner labelled it for that plugin, Cluster API made it for
+//! this object or its Cluster (G8), or the operator shares it with this namespace (G9). Secrets are
+//! read when needed and never cached.
 
+use super::http::Origin;
 use super::{Session, Topic};
-use crate::api::{Resource, keys};
-use crate::interface::{Failure, secrets};
+use crate::api::{Id, Resource, keys};
+use crate::interface::{Failure, Pairs, secrets};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use http::Method;
 use k8s_openapi::api::core::v1;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::{collections::BTreeMap, sync::Arc};
 
 /// What Cluster API keeps for a Cluster. Any of them is power over the workload cluster.
 const CLUSTER_SECRETS: [&str; 5] = ["kubeconfig", "ca", "etcd", "proxy", "sa"];
+/// Keys that say where a login is for, and are no secret.
+const PUBLIC: [&str; 4] = ["server", "project", "proxy", "region"];
+/// Only the host uses these.
+const PRIVATE_KEYS: [&str; 3] = ["ssh-privatekey", "tls.key", "client-key"];
+/// Before a name, it means a Secret in the plugin namespace.
+const SHARED: &str = "shared/";
 
 pub struct Secret {
+    /// As the plugin gave it.
     pub name: String,
+    pub id: Id,
+    version: Option<String>,
     values: BTreeMap<String, k8s_openapi::ByteString>,
 }
 
@@ -23,9 +35,48 @@ impl Secret {
     }
 
     pub fn require(&self, key: &str) -> Result<&[u8], Failure> {
-        self.get(key)
-            .ok_or_else(|| Failure::passing("SecretInvalid", format!("Secret {} has no key {key}: add it", self.name)))
+        self.get(key).ok_or_else(|| self.lacks(key))
     }
+
+    pub fn lacks(&self, key: &str) -> Failure {
+        Failure::passing("SecretInvalid", format!("Secret {} has no key {key}: add it", self.name))
+    }
+
+    /// Without the byte order mark and last line break that a Secret made from a file keeps.
+    pub fn text(&self, key: &str) -> Option<String> {
+        let text = String::from_utf8_lossy(self.get(key)?);
+        Some(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned()).filter(|it| !it.is_empty())
+    }
+
+    /// A value that is to be sent to a server.
+    pub fn line(&self, key: &str) -> Result<String, Failure> {
+        refuse_private(key)?;
+        self.text(key).ok_or_else(|| self.lacks(key))
+    }
+
+    /// The one server that it may be used with, if it names one. A shared Secret must.
+    pub fn server(&self) -> Result<Option<Origin>, Failure> {
+        match self.text("server") {
+            Some(url) => Ok(Some(Origin::parse(&url)?.0)),
+            None if self.is_shared() => Err(self.lacks("server")),
+            None => Ok(None),
+        }
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.name.starts_with(SHARED)
+    }
+}
+
+fn refuse_private(key: &str) -> Result<(), Failure> {
+    if PRIVATE_KEYS.contains(&key) {
+        return Err(Failure::lasting("Denied", format!("{key} is a private key, which only the host uses")));
+    }
+    Ok(())
+}
+
+fn path(id: &Id) -> String {
+    Resource::new("v1", "Secret", "secrets").path(id)
 }
 
 impl Session {
@@ -33,13 +84,33 @@ impl Session {
         if let Some(secret) = self.secrets.get(name) {
             return Ok(secret.clone());
         }
+        let (id, found) = match name.strip_prefix(SHARED) {
+            Some(shared) => self.fetch_shared(shared).await?,
+            None => self.fetch_own(name).await?,
+        };
+        let (version, values) = (found.metadata.resource_version, found.data.unwrap_or_default());
+        let secret = Arc::new(Secret { name: name.into(), id, version, values });
+        self.secrets.insert(name.into(), secret.clone());
+        Ok(secret)
+    }
+
+    async fn fetch_shared(&self, name: &str) -> Result<(Id, v1::Secret), Failure> {
+        let policy = &self.context.policy;
+        policy.allow_shared(self.namespace(), &format!("shared-secret:{name}"))?;
+        let id = Id::new(&policy.plugin_namespace, name);
+        self.follow(Topic::Secret(id.clone()));
+        let missing = || Failure::passing("SecretMissing", format!("Secret {id} does not exist: create it"));
+        let found = self.context.client.get(&path(&id)).await?.ok_or_else(missing)?;
+        Ok((id, found))
+    }
+
+    async fn fetch_own(&self, name: &str) -> Result<(Id, v1::Secret), Failure> {
         let id = self.sibling(name)?;
         let label = keys::secret_label(&self.context.policy.plugin);
         let command = format!("kubectl label secret --namespace {} {name} {label}=true", id.namespace());
-        let path = Resource::new("v1", "Secret", "secrets").path(&id);
-        self.follow(Topic::Secret(id));
+        self.follow(Topic::Secret(id.clone()));
         let is_clusters = self.bootstrap_secret.as_deref() == Some(name) || self.is_cluster_secret(name);
-        let Some(found) = self.context.client.get::<v1::Secret>(&path).await? else {
+        let Some(found) = self.context.client.get::<v1::Secret>(&path(&id)).await? else {
             let remedy = if is_clusters {
                 "Cluster API has yet to write it".into()
             } else {
@@ -48,23 +119,41 @@ impl Session {
             return Err(Failure::passing("SecretMissing", format!("Secret {name} does not exist: {remedy}")));
         };
 
-        let labels = found.metadata.labels.unwrap_or_default();
-        if !(is_clusters && self.cluster.is_some() && labels.get(keys::CLUSTER_NAME) == self.cluster.as_ref()) {
-            if labels.get(&label).is_none_or(|value| value != "true") {
-                let message = format!("Secret {name} is not labelled for this plugin: its owner can run `{command}`");
-                return Err(Failure::passing("SecretNotLabelled", message));
-            }
-            // `clusterctl move` would leave behind a Secret that is only named.
-            if !labels.contains_key(keys::MOVE) {
-                self.context
-                    .client
-                    .write(Method::PATCH, &path, &json!({"metadata": {"labels": {keys::MOVE: ""}}}))
-                    .await?;
-            }
+        let value = |key: &str| found.metadata.labels.as_ref()?.get(key);
+        if is_clusters && self.cluster.is_some() && value(keys::CLUSTER_NAME) == self.cluster.as_ref() {
+            return Ok((id, found));
         }
-        let secret = Arc::new(Secret { name: name.into(), values: found.data.unwrap_or_default() });
-        self.secrets.insert(name.into(), secret.clone());
-        Ok(secret)
+        if value(&label).is_none_or(|value| value != "true") {
+            let message = format!("Secret {name} is not labelled for this plugin: its owner can run `{command}`");
+            return Err(Failure::passing("SecretNotLabelled", message));
+        }
+        // `clusterctl move` would leave behind a Secret that is only named.
+        if value(keys::MOVE).is_none() {
+            let patch = json!({"metadata": {"labels": {keys::MOVE: ""}}});
+            let labelled = self.context.client.send(Method::PATCH, &path(&id), Some(&patch)).await?;
+            return Ok((id, labelled));
+        }
+        Ok((id, found))
+    }
+
+    /// Writes only if the Secret is as it was read. Either way, its next use reads it anew.
+    pub(super) async fn add_to_secret(&mut self, secret: &Secret, values: &[(&str, &str)]) -> Result<(), Failure> {
+        self.admit()?;
+        let data: Value = values.iter().map(|&(key, value)| (key, BASE64_STANDARD.encode(value))).collect();
+        let patch = json!({"metadata": {"resourceVersion": secret.version}, "data": data});
+        self.secrets.remove(&secret.name);
+        match self.context.client.write(Method::PATCH, &path(&secret.id), &patch).await {
+            Err(error) if !error.is_stale() => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// A call that has read a shared Secret's value reaches only that Secret's server from then on.
+    pub(super) fn within_confinement(&self, destination: Option<&Origin>) -> Result<(), Failure> {
+        match self.confined_to.iter().find(|own| Some(*own) != destination) {
+            Some(own) => Err(Failure::lasting("Denied", format!("this call holds a credential that is for {own} alone"))),
+            None => Ok(()),
+        }
     }
 
     fn is_cluster_secret(&self, name: &str) -> bool {
@@ -74,15 +163,31 @@ impl Session {
 }
 
 impl secrets::Host for Session {
+    async fn describe(&mut self, name: String) -> Result<Pairs, Failure> {
+        self.admit()?;
+        let secret = self.secret(&name).await?;
+        let shown = |key: &String| {
+            let value = secret.text(key)?;
+            // A URL can hold a login.
+            Some((key.clone(), if PUBLIC.contains(&&**key) && !value.contains('@') { value } else { String::new() }))
+        };
+        Ok(secret.values.keys().filter_map(shown).collect())
+    }
+
     async fn read(&mut self, name: String, key: String) -> Result<Vec<u8>, Failure> {
         self.admit_with("secret-values")?;
+        refuse_private(&key)?;
         if self.is_cluster_secret(&name) {
             self.admit_with("workload-cluster")?;
         }
         if self.bootstrap_secret.as_ref() == Some(&name) {
             self.admit_with("bootstrap-data")?;
         }
-        let value = self.secret(&name).await?.require(&key)?.to_vec();
+        let secret = self.secret(&name).await?;
+        if secret.is_shared() {
+            self.confined_to.extend(secret.server()?);
+        }
+        let value = secret.require(&key)?.to_vec();
         self.redactor.learn(&value);
         Ok(value)
     }

@@ -1,4 +1,4 @@
-//! Clusters and Machines, trimmed to what providers need, in one cache that all plugins share.
+//! Clusters, Machines and MachinePools, trimmed to what providers need, in one cache that all plugins share.
 
 use crate::api::{Cache, Cached, Change, Client, Id, Object, Resource, Scope, keys};
 use crate::capability::{Context, Key, Signal};
@@ -117,8 +117,8 @@ pub struct Machine {
     pub id: Id,
     pub spec: MachineSpec,
     labels: Pairs,
-    node: Option<Box<str>>,
-    deleting: bool,
+    pub node: Option<Box<str>>,
+    pub deleting: bool,
 }
 
 #[derive(Default, PartialEq, Deserialize)]
@@ -127,7 +127,7 @@ pub struct MachineSpec {
     pub cluster_name: Box<str>,
     pub bootstrap: Bootstrap,
     infrastructure_ref: Reference,
-    version: Option<String>,
+    pub version: Option<String>,
     failure_domain: Option<String>,
     #[serde(rename = "providerID")]
     provider_id: Option<String>,
@@ -153,11 +153,15 @@ impl Cached for Machine {
 }
 
 impl Machine {
+    pub fn is_control_plane(&self) -> bool {
+        lookup(&self.labels, keys::CONTROL_PLANE).is_some()
+    }
+
     pub fn facts(&self) -> contract::Machine {
         contract::Machine {
             name: self.id.name().into(),
             labels: self.labels.clone(),
-            control_plane: lookup(&self.labels, keys::CONTROL_PLANE).is_some(),
+            control_plane: self.is_control_plane(),
             version: self.spec.version.clone(),
             failure_domain: self.spec.failure_domain.clone(),
             provider_id: self.spec.provider_id.clone(),
@@ -169,11 +173,56 @@ impl Machine {
     }
 }
 
-/// The Cluster and the Machine that an object belongs to, as far as they exist.
+#[derive(PartialEq)]
+pub struct MachinePool {
+    pub id: Id,
+    pub spec: MachinePoolSpec,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct MachinePoolSpec {
+    pub cluster_name: Box<str>,
+    pub replicas: usize,
+    pub failure_domains: Vec<String>,
+    pub template: MachineTemplate,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct MachineTemplate {
+    pub spec: MachineSpec,
+}
+
+impl From<Object> for MachinePool {
+    fn from(object: Object) -> Self {
+        Self { spec: object.spec_as(), id: object.id }
+    }
+}
+
+impl Cached for MachinePool {
+    fn replaces(&self, cached: &Self) -> bool {
+        self != cached
+    }
+}
+
+/// What an object belongs to, as far as it exists.
 #[derive(Default)]
 pub struct Owners {
     pub cluster: Option<Arc<Cluster>>,
     pub machine: Option<Arc<Machine>>,
+    pub pool: Option<Arc<MachinePool>>,
+}
+
+impl Owners {
+    /// A pool's Machines have no bootstrap data and no version of their own.
+    pub fn machine_spec(&self) -> Option<&MachineSpec> {
+        self.pool.as_ref().map(|pool| &pool.spec.template.spec).or(self.machine.as_ref().map(|machine| &machine.spec))
+    }
+
+    pub fn bootstrap_secret(&self) -> Option<&String> {
+        self.machine_spec()?.bootstrap.data_secret_name.as_ref()
+    }
 }
 
 type Plugins = Arc<RwLock<Vec<Weak<Context>>>>;
@@ -181,6 +230,7 @@ type Plugins = Arc<RwLock<Vec<Weak<Context>>>>;
 pub struct Capi {
     clusters: Cache<Cluster>,
     machines: Cache<Machine>,
+    pools: Cache<MachinePool>,
     plugins: Plugins,
 }
 
@@ -199,9 +249,15 @@ impl Default for Capi {
             }
         }));
         let machines = Cache::new(to_each(&plugins, |plugin, machine: &Machine| {
-            wake(plugin, machine.spec.infrastructure_ref.key_in(plugin, &machine.id));
+            let is_pooled = lookup(&machine.labels, keys::POOL_NAME).is_some();
+            if let Some(key) = machine.spec.infrastructure_ref.key_in(plugin, &machine.id) {
+                plugin.signals.send(if is_pooled { Signal::Touched(key) } else { Signal::Wake(key) });
+            }
         }));
-        Self { clusters, machines, plugins }
+        let pools = Cache::new(to_each(&plugins, |plugin, pool: &MachinePool| {
+            wake(plugin, pool.spec.template.spec.infrastructure_ref.key_in(plugin, &pool.id));
+        }));
+        Self { clusters, machines, pools, plugins }
     }
 }
 
@@ -222,14 +278,14 @@ impl Capi {
     /// Never returns.
     pub async fn follow(&self, client: &Client, namespace: Option<String>) {
         let scope = Scope { namespace, labels: None };
-        let clusters = Resource::new("cluster.x-k8s.io/v1beta2", "Cluster", "clusters");
-        let machines = Resource::new("cluster.x-k8s.io/v1beta2", "Machine", "machines");
-        tokio::join!(self.clusters.follow(client, &clusters, &scope), self.machines.follow(client, &machines, &scope));
+        let [clusters, machines, pools] = ["Cluster", "Machine", "MachinePool"].map(resource);
+        tokio::join!(self.clusters.follow(client, &clusters, &scope), self.machines.follow(client, &machines, &scope), self.pools.follow(client, &pools, &scope));
     }
 
     pub(super) async fn listed(&self) {
         self.clusters.listed().await;
         self.machines.listed().await;
+        self.pools.listed().await;
     }
 
     /// From now on, a change to a Cluster or Machine wakes the plugin's objects that belong to it.
@@ -241,8 +297,16 @@ impl Capi {
 
     pub(super) fn owners(&self, object: &Object) -> Owners {
         let machine = object.owner_name("Machine").and_then(|name| self.machines.get(&object.id.sibling(name)));
+        let of_member = object.label(keys::POOL_NAME).filter(|_| object.annotation(keys::POOL).is_some());
+        let pool = object.owner_name("MachinePool").or(of_member).and_then(|name| self.pools.get(&object.id.sibling(name)));
         let of_machine = machine.as_ref().map(|machine| &*machine.spec.cluster_name);
-        let cluster = object.owner_name("Cluster").or(of_machine).or(object.label(keys::CLUSTER_NAME));
-        Owners { cluster: cluster.and_then(|name| self.clusters.get(&object.id.sibling(name))), machine }
+        let of_pool = pool.as_ref().map(|pool| &*pool.spec.cluster_name);
+        let cluster = object.owner_name("Cluster").or(of_machine).or(of_pool).or(object.label(keys::CLUSTER_NAME));
+        Owners { cluster: cluster.and_then(|name| self.clusters.get(&object.id.sibling(name))), machine, pool }
     }
+}
+
+/// One of core's own kinds.
+pub fn resource(kind: &str) -> Resource {
+    Resource::new("cluster.x-k8s.io/v1beta2", kind, &format!("{}s", kind.to_lowercase()))
 }

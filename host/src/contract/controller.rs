@@ -98,12 +98,10 @@ async fn watch(Shared { host, context, .. }: &Shared) {
 
     let resource = Resource::new("v1", "Secret", "secrets");
     let labelled = Scope { labels: Some(keys::secret_label(&context.policy.plugin)), ..scope.clone() };
-    let secrets = api::watch_metadata(&host.client, &resource, &labelled, |secret| {
-        if let Some(secret) = secret {
-            context.signals.send(Signal::SecretChanged(secret.id));
-        }
-    });
-    tokio::join!(kinds, secrets);
+    let shared = Scope { namespace: Some(host.plugin_namespace.clone()), labels: None };
+    let scopes = [&labelled].into_iter().chain(context.policy.shares_secrets().then_some(&shared));
+    let changed = |secret: Option<Object>| secret.into_iter().for_each(|it| context.signals.send(Signal::SecretChanged(it.id)));
+    tokio::join!(kinds, join_all(scopes.map(|scope| api::watch_metadata(&host.client, &resource, scope, changed))));
 }
 
 async fn work(
@@ -144,7 +142,7 @@ async fn work(
 async fn pass_over(shared: Arc<Shared>, key: Key) -> (Key, u64, Next) {
     let collection = &shared.context.collections[key.kind];
     let Some(object) = collection.cache.get(&key.id) else { return (key, 0, Next::Idle) };
-    let span = tracing::info_span!("pass", plugin = shared.context.policy.plugin, kind = collection.resource.kind, object = %key.id);
+    let span = tracing::info_span!("pass", plugin = &*shared.context.policy.plugin, kind = collection.resource.kind, object = %key.id);
     let version = object.version;
     let pass = AssertUnwindSafe(pass::run(&shared, key.clone(), object).instrument(span)).catch_unwind();
     let (version, next) = pass.await.unwrap_or((version, Next::Retry(Duration::MAX)));

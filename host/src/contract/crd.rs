@@ -18,7 +18,7 @@ const CEL_KEYWORDS: &str = "true false null in as break const continue else for 
 #[derive(Clone)]
 pub struct Served {
     pub resource: Resource,
-    /// The plugin's name for it: a template's is that of the kind that it makes.
+    /// The plugin's name for it: a template's or a pool's is that of the kind that it makes.
     pub plugins_kind: String,
     pub(super) role: &'static Role,
     pub(super) is_reconciled: bool,
@@ -33,7 +33,13 @@ pub fn served_kinds(description: &Description) -> Result<Vec<(Served, Value)>> {
     ensure!((1..=KINDS).contains(&description.kinds.len()), "a plugin has 1 to {KINDS} kinds");
     let mut kinds = Vec::new();
     for kind in &description.kinds {
-        kinds.extend(with_template(plugin, kind).with_context(|| format!("kind {}", kind.name))?);
+        let context = || format!("kind {}", kind.name);
+        let role = Role::of(kind.role).with_context(context)?;
+        kinds.extend(with_template(plugin, kind, role).with_context(context)?);
+        if kind.pooled && role.is(&role::MACHINE) {
+            let pool = with_template(plugin, &pool_of(kind)?, &role::POOL).with_context(context)?;
+            kinds.extend(pool.into_iter().map(|(served, crd)| (Served { plugins_kind: kind.name.clone(), ..served }, crd)));
+        }
     }
     let mut names = HashSet::new();
     for (served, _) in &kinds {
@@ -42,8 +48,26 @@ pub fn served_kinds(description: &Description) -> Result<Vec<(Served, Value)>> {
     Ok(kinds)
 }
 
-fn with_template(plugin: &str, kind: &Kind) -> Result<Vec<(Served, Value)>> {
-    let role = Role::of(kind.role)?;
+fn pool_of(machine: &Kind) -> Result<Kind> {
+    let mut spec = json!({
+        "type": "object",
+        "description": format!("A pool of machines of kind {}, for a MachinePool.", machine.name),
+        "properties": {},
+    });
+    add_field(&mut spec, "template", structural(&machine.spec_schema, Part::Spec)?);
+    spec["properties"]["template"]["description"] = "Each member's spec. A change replaces them, one at a time.".into();
+    Ok(Kind {
+        name: format!("{}Pool", machine.name),
+        spec_schema: spec.to_string(),
+        status_schema: json!({"type": "object"}).to_string(),
+        short_names: Vec::new(),
+        columns: Vec::new(),
+        validations: Vec::new(),
+        ..machine.clone()
+    })
+}
+
+fn with_template(plugin: &str, kind: &Kind, role: &'static Role) -> Result<Vec<(Served, Value)>> {
     ensure!(
         is_camel_case(&kind.name) && kind.name.len() <= 48,
         "its name must be CamelCase, of up to 48 letters and digits"
@@ -92,7 +116,7 @@ fn with_template(plugin: &str, kind: &Kind) -> Result<Vec<(Served, Value)>> {
     let template = served(kind, &format!("{}Template", kind.name), template_role, is_machine && kind.reports_capacity);
     let strings = json!({"type": "object", "additionalProperties": {"type": "string"}});
     let mut content = json!({"type": "object", "properties": {"metadata": {"type": "object", "properties": {"labels": strings, "annotations": strings}}}});
-    add_spec(&mut content, add_fields(own_spec, (role.spec_fields)(), "spec")?);
+    add_field(&mut content, "spec", add_fields(own_spec, (role.spec_fields)(), "spec")?);
     let description = format!("A template for objects of kind {}.", kind.name);
     let spec = json!({"type": "object", "description": description, "required": ["template"], "properties": {"template": content}});
     let root = root_schema(spec, json!({"type": "object", "properties": status_fields(template_role)}));
@@ -166,13 +190,13 @@ fn is_visible_to_cel(schema: &Value) -> bool {
 }
 
 /// A spec with no required field may be left out, and then gets its defaults all the same.
-fn add_spec(parent: &mut Value, mut spec: Value) {
+fn add_field(parent: &mut Value, name: &str, mut spec: Value) {
     if spec["required"].as_array().is_some_and(|names| !names.is_empty()) {
-        parent["required"] = json!(["spec"]);
+        parent["required"] = json!([name]);
     } else {
         spec["default"] = json!({});
     }
-    parent["properties"]["spec"] = spec;
+    parent["properties"][name] = spec;
 }
 
 fn root_schema(spec: Value, status: Value) -> Value {
@@ -181,7 +205,7 @@ fn root_schema(spec: Value, status: Value) -> Value {
     if let Some(description) = spec.get("description") {
         root["description"] = description.clone();
     }
-    add_spec(&mut root, spec);
+    add_field(&mut root, "spec", spec);
     root
 }
 

@@ -26,6 +26,7 @@ pub fn decide(role: &Role, object: &Object, owners: &Owners) -> Step {
     let is_owned = has_owner_reference
         && match role.owner {
             Some("Machine") => owners.machine.is_some() && owners.cluster.is_some(),
+            Some("MachinePool") => owners.pool.is_some() && owners.cluster.is_some(),
             Some(_) => owners.cluster.is_some(),
             None => true,
         };

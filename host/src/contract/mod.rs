@@ -12,6 +12,7 @@ mod events;
 mod lifecycle;
 mod node;
 mod pass;
+mod pool;
 mod queue;
 mod role;
 mod schema;

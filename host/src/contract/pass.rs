@@ -4,7 +4,7 @@ use super::capi::Owners;
 use super::controller::Shared;
 use super::crd::Served;
 use super::lifecycle::{Step, decide};
-use super::node;
+use super::{node, pool};
 use super::queue::Next;
 use super::role::{self, Spec};
 use super::status::{self, NODE_LINKED, PAUSED, READY, Update};
@@ -34,8 +34,7 @@ pub async fn run(shared: &Shared, key: Key, object: Arc<Object>) -> (u64, Next) 
     let pass = Pass { shared, served, previous: object.status_as(), owners };
     let mut session = Session::new(shared.context.clone(), key, object);
     session.cluster = pass.owners.cluster.as_ref().map(|cluster| cluster.id.name().into());
-    session.bootstrap_secret =
-        pass.owners.machine.as_ref().and_then(|machine| machine.spec.bootstrap.data_secret_name.clone());
+    session.bootstrap_secret = pass.owners.bootstrap_secret().cloned();
 
     let prepared = pass.keep_finalizer(&mut session, &step).await;
     let ended = match (prepared, step) {
@@ -48,6 +47,7 @@ pub async fn run(shared: &Shared, key: Key, object: Arc<Object>) -> (u64, Next) 
         (Ok(()), Step::Block(outcome)) => {
             pass.write_status(&mut session, update_for(&outcome)).await.map(|_| Next::Idle)
         }
+        (Ok(()), step) if served.role.is(&role::POOL) => pass.serve_pool(&mut session, step == Step::Delete).await,
         (Ok(()), step @ (Step::Reconcile | Step::Delete)) => {
             let verb = if step == Step::Delete { Verb::Delete } else { Verb::Reconcile };
             let report;
@@ -61,13 +61,23 @@ pub async fn run(shared: &Shared, key: Key, object: Arc<Object>) -> (u64, Next) 
         }
         Next::Retry(RESYNC)
     });
-    (session.object.version, next)
+    (session.object.version, if session.not_before.is_zero() { next } else { Next::NotBefore(session.not_before) })
 }
 
 fn update_for(outcome: &Outcome) -> Update {
     Update {
         conditions: vec![status::ready(outcome), status::condition(PAUSED, false, "NotPaused", "")],
         ..Update::default()
+    }
+}
+
+/// `latest` has the last word on each default delay.
+fn next_after(outcome: &Outcome, latest: impl Fn(Duration) -> Duration) -> Next {
+    match outcome {
+        Outcome::Done => Next::Settled(latest(RESYNC)),
+        Outcome::Waiting(_) => Next::After(latest(WHILE_WAITING)),
+        Outcome::Failed(Failure { retry: true, .. }) => Next::Retry(latest(RESYNC)),
+        Outcome::Failed(_) => Next::After(latest(RESYNC)),
     }
 }
 
@@ -122,13 +132,17 @@ impl Pass<'_> {
         });
         let machine = self.owners.machine.as_ref().map(|machine| {
             let mut facts = machine.facts();
+            if let Some(pool) = &self.owners.pool {
+                facts.version = pool.spec.template.spec.version.clone();
+                facts.failure_domain = session.object.annotation(keys::FAILURE_DOMAIN).map(Into::into);
+            }
             // An ID that was written from a pattern says nothing of the backend.
             if self.served.provider_id_pattern.is_none() || status::is_provisioned(&self.previous) {
                 facts.provider_id = facts.provider_id.or(spec.provider_id);
             }
             facts
         });
-        Facts { cluster, machine, machine_pool: None, control_plane: None }
+        Facts { cluster, machine, control_plane: None }
     }
 
     async fn call(&self, verb: Verb, session: Session) -> (Session, Report) {
@@ -149,7 +163,8 @@ impl Pass<'_> {
             random: RandomState::new().hash_one(()),
         };
         let ended = self.shared.runner.call(verb, &request, session).await;
-        let session = ended.capabilities;
+        let mut session = ended.capabilities;
+        session.end_call();
         for (level, line) in ended.log {
             let line = session.redactor.text(&line);
             match level {
@@ -162,6 +177,19 @@ impl Pass<'_> {
         let report =
             session.within_call_limit().and(ended.result).unwrap_or_else(|failure| Outcome::Failed(failure).into());
         (session, report)
+    }
+
+    async fn serve_pool(&self, session: &mut Session, deleting: bool) -> Result<Next, api::Error> {
+        let (outcome, status) = match pool::converge(self.shared, self.served, &self.owners, session).await {
+            Ok(converged) => converged,
+            Err(error) if error.is_stale() => return Err(error),
+            Err(error) => (Outcome::Failed(error.into()), json!({})),
+        };
+        if deleting && outcome == Outcome::Done {
+            return release(session).await.map(|()| Next::Idle);
+        }
+        self.write_and_announce(session, Update { contract_fields: Some(status), ..update_for(&outcome) }, &outcome).await?;
+        Ok(next_after(&outcome, |default| default))
     }
 
     async fn record(&self, session: &mut Session, verb: Verb, report: Report) -> Result<Next, api::Error> {
@@ -184,13 +212,7 @@ impl Pass<'_> {
             }
             written => written?,
         };
-        let latest = |default: Duration| recheck.unwrap_or(default).min(relink.unwrap_or(Duration::MAX));
-        Ok(match outcome {
-            Outcome::Done => Next::Settled(latest(RESYNC)),
-            Outcome::Waiting(_) => Next::After(latest(WHILE_WAITING)),
-            Outcome::Failed(Failure { retry: true, .. }) => Next::Retry(latest(RESYNC)),
-            Outcome::Failed(_) => Next::After(latest(RESYNC)),
-        })
+        Ok(next_after(&outcome, |default| recheck.unwrap_or(default).min(relink.unwrap_or(Duration::MAX))))
     }
 
     /// Returns the outcome as it was written, and how soon to look for the Node again.
@@ -228,15 +250,20 @@ impl Pass<'_> {
             None => {}
         }
 
-        let mut update =
-            Update { plugin_fields, plugin_conditions: Some(conditions), contract_fields, ..update_for(&outcome) };
+        let is_unknown = verb == Verb::Reconcile
+            && provisioned.is_none()
+            && status::is_provisioned(&self.previous)
+            && matches!(outcome, Outcome::Failed(Failure { retry: true, .. }));
+        let plugin_conditions = Some(conditions);
+        let mut update = Update { plugin_fields, plugin_conditions, contract_fields, is_unknown, ..update_for(&outcome) };
         let mut relink = None;
         if let (Some(Provisioned::Machine(instance)), Some(machine), true) =
             (&provisioned, &self.owners.machine, update.contract_fields.is_some())
             && !instance.cloud_controller
-            && self.may_have_node()
+            && (self.may_have_node() || outcome == Outcome::Done && machine.is_control_plane())
             && status::find(&self.previous, NODE_LINKED)["status"] != "True"
         {
+            // A control plane that has booted is tried at once, which tells if its endpoint is out of reach.
             // The first report must not wait for a Node. Later, the older the machine, the less hurry.
             let age = (Timestamp::now().as_second() - session.object.created).max(0) as u64;
             relink = Some(Duration::from_secs((age / 20).clamp(1, 60)));

@@ -23,6 +23,8 @@ pub enum Next {
     After(Duration),
     /// With backoff, but after this long at the latest.
     Retry(Duration),
+    /// After this long, and not for any signal before.
+    NotBefore(Duration),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -79,6 +81,10 @@ impl Queue {
                 }
             }
             Signal::Wake(key) => self.wake(&key),
+            Signal::Touched(key) => {
+                self.announce(&key);
+                self.wake(&key);
+            }
             Signal::SecretChanged(id) => self.fire(&Topic::Secret(id)),
             Signal::Interest(topic, key) => drop(self.interests.entry(topic).or_default().insert(key)),
         }
@@ -108,6 +114,10 @@ impl Queue {
                 Some(delay)
             }
             Next::After(delay) => Some(delay),
+            Next::NotBefore(delay) => {
+                slot.paced_until = Instant::now() + PACE * BURST + delay;
+                Some(delay)
+            }
             Next::Retry(latest) => {
                 slot.failures = (slot.failures + 1).min(16);
                 Some((FIRST_RETRY * (1 << (slot.failures - 1))).min(LAST_RETRY).min(latest))

@@ -91,12 +91,26 @@ pub static MACHINE: Role = Role {
                 "WaitingForClusterInfrastructure",
                 "the Cluster's infrastructure is not yet provisioned",
             ))
-        } else if owners.machine.as_ref()?.spec.bootstrap.data_secret_name.is_none() {
+        } else if owners.bootstrap_secret().is_none() {
             Some(Outcome::waiting("WaitingForBootstrapData", "the Machine has no bootstrap data yet"))
         } else {
             None
         }
     },
+    ..RESOURCE
+};
+
+/// The host serves this role itself, with members of a machine kind.
+pub static POOL: Role = Role {
+    owner: Some("MachinePool"),
+    spec_fields: || {
+        json!({"providerIDList": {"type": "array", "items": {"type": "string"}, "description": "Its instances. The provider writes it."}})
+    },
+    status_fields: || {
+        provisioning_fields(json!({"replicas": {"type": "integer", "format": "int32"}, "infrastructureMachineKind": {"type": "string"}}))
+    },
+    columns: &[("Replicas", ".status.replicas")],
+    blocked: MACHINE.blocked,
     ..RESOURCE
 };
 
@@ -124,6 +138,8 @@ pub struct Spec {
     pub control_plane_endpoint: Endpoint,
     #[serde(rename = "providerID")]
     pub provider_id: Option<String>,
+    #[serde(rename = "providerIDList")]
+    pub provider_ids: Vec<String>,
 }
 
 /// What to write for something that is provisioned.

@@ -31,7 +31,10 @@ pub fn conditions_schema() -> Value {
 
 /// The transition time is `previous`'s, unless the condition has flipped.
 pub fn condition_json(condition: &Condition, previous: &Value) -> Value {
-    let status = if condition.holds { "True" } else { "False" };
+    with_status(if condition.holds { "True" } else { "False" }, condition, previous)
+}
+
+fn with_status(status: &str, condition: &Condition, previous: &Value) -> Value {
     let since = match &previous["lastTransitionTime"] {
         Value::String(time) if previous["status"] == status => time.clone(),
         _ => now(),
@@ -77,6 +80,8 @@ pub struct Update {
     pub plugin_conditions: Option<Vec<Condition>>,
     pub contract_fields: Option<Value>,
     pub conditions: Vec<Condition>,
+    /// The backend could not be asked, so a health check must not take `Ready` for false.
+    pub is_unknown: bool,
 }
 
 impl Update {
@@ -103,7 +108,12 @@ impl Update {
         for mut condition in self.conditions.into_iter().chain(of_plugin) {
             condition.message = redactor.text(&condition.message);
             condition.reason = redactor.text(&condition.reason);
-            let mut written = condition_json(&condition, find(previous, &condition.name));
+            let earlier = find(previous, &condition.name);
+            let mut written = if self.is_unknown && condition.name == READY {
+                with_status("Unknown", &condition, earlier)
+            } else {
+                condition_json(&condition, earlier)
+            };
             written["observedGeneration"] = object.generation.into();
             conditions.retain(|other| other["type"] != condition.name);
             conditions.push(written);

@@ -247,6 +247,7 @@ impl Keeper {
             settings: config.settings(&loaded.description),
             policy: Policy {
                 plugin: self.name.clone(),
+                plugin_namespace: host.plugin_namespace.clone(),
                 asked: loaded.description.capabilities.clone(),
                 grants: config.grants.clone(),
                 management: management.clone(),

@@ -20,6 +20,8 @@ pub struct Limits {
     pub host_calls: usize,
     /// Of one message between plugin and host, in either direction.
     pub message_size: usize,
+    /// Of one streamed reply.
+    pub stream_size: usize,
     pub concurrency: usize,
 }
 
@@ -32,6 +34,7 @@ impl Default for Limits {
             total_memory: 256 << 20,
             host_calls: 1000,
             message_size: 16 << 20,
+            stream_size: 256 << 20,
             concurrency: 128,
         }
     }
@@ -61,10 +64,11 @@ impl Limits {
             "memory" => self.memory = size()?,
             "totalMemory" => self.total_memory = size()?,
             "messageSize" => self.message_size = size()?,
+            "streamSize" => self.stream_size = size()?,
             "hostCalls" => self.host_calls = count()?,
             "concurrency" => self.concurrency = count()?,
             _ => bail!(
-                "{name:?} is no limit: there are cpuTime, wallTime, memory, totalMemory, messageSize, hostCalls and concurrency"
+                "{name:?} is no limit: there are cpuTime, wallTime, memory, totalMemory, messageSize, streamSize, hostCalls and concurrency"
             ),
         }
         Ok(())

@@ -115,6 +115,7 @@ impl Sandbox {
         interface::bootstrap::add_to_linker::<_, HasSelf<C>>(&mut linker, capabilities)?;
         interface::kube::add_to_linker::<_, HasSelf<C>>(&mut linker, capabilities)?;
         interface::ssh::add_to_linker::<_, HasSelf<C>>(&mut linker, capabilities)?;
+        interface::http::add_to_linker::<_, HasSelf<C>>(&mut linker, capabilities)?;
         self.runner(&linker, compiled, limits)
     }
 

@@ -4,6 +4,14 @@ use crate::{Result, host};
 
 pub use host::{bootstrap::Metadata, contract::BootstrapData};
 
+/// The file that most bootstrap providers' data writes once it has succeeded.
+pub const SENTINEL: &str = "/run/cluster-api/bootstrap-success.complete";
+
+/// The last lines of a log, with all that the data holds masked. It needs no capability.
+pub fn log_end(log: &str) -> Result<String> {
+    Ok(host::bootstrap::log_end(log)?)
+}
+
 /// The data as the bootstrap provider wrote it, for a backend that runs cloud-init or Ignition itself.
 pub fn data() -> Result<BootstrapData> {
     Ok(host::bootstrap::data()?)

@@ -9,6 +9,7 @@ pub use host::log::Level;
 #[derive(Default)]
 pub(crate) struct Call {
     pub settings: Vec<(String, String)>,
+    pub now: Duration,
     pub deleting_for: Duration,
     pub random: u64,
     pub conditions: Vec<exported::Condition>,
@@ -26,6 +27,16 @@ pub fn setting<T: FromStr<Err: Display>>(name: &str) -> Result<T> {
         Some((_, value)) => value.parse().map_err(|error| invalid(format!("is {value:?}: {error}"))),
         None => Err(invalid("is not set".into())),
     })
+}
+
+/// A setting that is a number of seconds.
+pub fn seconds(name: &str) -> Result<Duration> {
+    setting::<u32>(name).map(|count| Duration::from_secs(count.into()))
+}
+
+/// When the call began, since 1970.
+pub fn now() -> Duration {
+    CALL.with_borrow(|call| call.now)
 }
 
 /// Has the host call again after `delay` at the latest. The shortest delay of a call counts.
@@ -58,7 +69,7 @@ pub fn log(level: Level, message: &str) {
     host::log::write(level, message);
 }
 
-/// One value of a Secret that is labelled for this plugin. Needs the capability `secret-values`.
-pub fn secret(name: &str, key: &str) -> Result<Vec<u8>> {
-    Ok(host::secrets::read(name, key)?)
+/// Waits until no other call of this plugin holds `name`, and holds it until this call ends.
+pub fn lock(name: &str) -> Result {
+    Ok(host::objects::lock(name)?)
 }

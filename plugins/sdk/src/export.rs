@@ -68,6 +68,7 @@ fn dispatch(kinds: &[Entry], mut request: Request, verb: Verb) -> Report {
     let deleting_for = Duration::from_secs(request.deleting_since.map_or(0, |since| request.now.saturating_sub(since)));
     CALL.set(Call {
         settings: std::mem::take(&mut request.settings),
+        now: Duration::from_secs(request.now),
         deleting_for,
         random: request.random,
         ..Call::default()

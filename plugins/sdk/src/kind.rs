@@ -76,6 +76,12 @@ impl Description {
         self
     }
 
+    /// Has the host serve a pool of this machine kind too, such as `LXDMachinePool`, for MachinePools.
+    pub fn pooled(&mut self) -> &mut Self {
+        self.0.pooled = true;
+        self
+    }
+
     /// The form of a machine's provider ID, from `{namespace}`, `{cluster}` and `{name}`. It saves an API write.
     pub fn provider_id(&mut self, pattern: &str) -> &mut Self {
         self.0.provider_id_pattern = Some(pattern.into());
@@ -95,6 +101,7 @@ pub(crate) fn describe<K: Kind>() -> exported::Kind {
         validations: Vec::new(),
         mutable_fields: Vec::new(),
         provider_id_pattern: None,
+        pooled: false,
         reports_capacity: K::CAPACITY.is_some(),
     });
     K::describe(&mut description);

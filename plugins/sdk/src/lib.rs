@@ -27,10 +27,12 @@
 
 pub mod bootstrap;
 mod call;
+pub mod http;
 mod kind;
 pub mod kube;
 mod object;
 mod role;
+pub mod secret;
 mod selector;
 pub mod ssh;
 mod stop;
@@ -53,7 +55,7 @@ pub mod bindings {
 use bindings::capw::provider as host;
 use bindings::exports::capw::provider::provider as exported;
 
-pub use call::{Level, condition, deleting_for, log, random, recheck_after, secret, setting};
+pub use call::{Level, condition, deleting_for, lock, log, now, random, recheck_after, seconds, setting};
 pub use host::contract::{
     Address, AddressKind, AllottedAddress, Capacity, ClusterInfrastructure, Endpoint, EndpointSource, FailureDomain,
 };

@@ -49,6 +49,17 @@ impl<K: Kind> Object<K> {
         })
     }
 
+    /// An ownership mark for the backend. `id` tells it from a namesake in another management cluster:
+    /// take it from [`random`](crate::random), and commit it first.
+    pub fn mark(&self, id: u32) -> String {
+        format!("capw:{}/{}/{id:08x}", self.namespace, self.name)
+    }
+
+    /// A host name of up to `length` bytes that differs between namespaces. In `default` it is the object's own.
+    pub fn backend_name(&self, length: usize) -> String {
+        backend_name(&self.namespace, &self.name, length)
+    }
+
     /// Reads an object from the API server. A later change to it causes another call.
     pub fn get(name: &str) -> Result<Option<Self>> {
         objects::get(K::NAME, name)?.map(Self::parse).transpose()
@@ -79,4 +90,17 @@ impl<K: Kind> Object<K> {
         }
         Ok(swapped)
     }
+}
+
+/// Backends hold these names, so the result must never change.
+fn backend_name(namespace: &str, name: &str, length: usize) -> String {
+    let begins_with_letter = name.starts_with(|first: char| first.is_ascii_lowercase());
+    if namespace == "default" && begins_with_letter && name.len() <= length && !name.contains('.') {
+        return name.into();
+    }
+    let fnv = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+    let hash = format!("{namespace}/{name}").bytes().fold(0x811c_9dc5, fnv);
+    let mut stem = format!("{}{}", if begins_with_letter { "" } else { "n" }, name.replace('.', "-"));
+    stem.truncate(length - 9);
+    format!("{stem}-{hash:08x}")
 }

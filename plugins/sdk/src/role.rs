@@ -87,6 +87,8 @@ pub struct Machine {
     pub allotted_addresses: Vec<AllottedAddress>,
     /// The name of its Node, once the two are linked.
     pub node: Option<String>,
+    /// Whether the Machine is being drained, ahead of its deletion.
+    pub deleting: bool,
 }
 
 impl Role for Machine {
@@ -105,6 +107,7 @@ impl Role for Machine {
             provider_id: machine.provider_id,
             allotted_addresses: machine.allotted_addresses,
             node: machine.node,
+            deleting: machine.deleting,
         })
     }
 

@@ -16,6 +16,13 @@ pub struct Selector {
     match_expressions: Vec<Requirement>,
 }
 
+impl Selector {
+    /// Selects the objects of one Cluster.
+    pub fn cluster(name: &str) -> Self {
+        Self { match_labels: [("cluster.x-k8s.io/cluster-name".into(), name.into())].into(), ..Self::default() }
+    }
+}
+
 #[derive(Deserialize, Serialize, JsonSchema)]
 struct Requirement {
     key: String,

@@ -56,7 +56,7 @@ pub fn acquire(this: &mut Object<SshMachine>, machine: &Machine) -> Result<(Obje
         Some(id) => held(this)?.filter(|(_, claim)| !claim.released).ok_or_else(|| {
             let message =
                 format!("no SSHHost holds the claim of {id} any more: delete the Machine to have it replaced");
-            Stop::retry("HostLost", message)
+            Stop::failed("HostLost", message)
         })?,
         None => claim_any(this, machine)?,
     };

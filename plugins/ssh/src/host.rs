@@ -3,9 +3,10 @@
 use crate::claim::Claim;
 use crate::machine::SshMachine;
 use crate::survey::{Hardware, Survey};
-use crate::{cleanup, seconds};
+use crate::cleanup;
+use capw_sdk::secret::SecretRef;
 use capw_sdk::ssh::{Login, Target};
-use capw_sdk::{Description, Kind, Object, Resource, Result, Stop, recheck_after};
+use capw_sdk::{Description, Kind, Object, Resource, Result, Stop, recheck_after, seconds};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -44,12 +45,6 @@ pub struct Access {
     secret_ref: SecretRef,
     /// The host's public key, or its SHA256 fingerprint. Without it, the first key seen is pinned.
     host_key: Option<String>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct SecretRef {
-    /// The Secret's name, in this namespace.
-    name: String,
 }
 
 fn default_port() -> u16 {

@@ -24,7 +24,3 @@ capw_sdk::plugin! {
     ],
     kinds: [host::SshHost, cluster::SshCluster, machine::SshMachine],
 }
-
-fn seconds(setting: &str) -> capw_sdk::Result<std::time::Duration> {
-    capw_sdk::setting(setting).map(std::time::Duration::from_secs)
-}

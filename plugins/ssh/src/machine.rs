@@ -2,12 +2,11 @@
 
 use crate::claim::{self, Choice, Claim};
 use crate::host::{SshHost, State, target};
-use crate::seconds;
 use crate::survey::Survey;
 use capw_sdk::bootstrap::Metadata;
 use capw_sdk::ssh::{EndedRun, Program, Run};
 use capw_sdk::{AddressKind, Capacity, Description, Instance, Kind, Machine, Object, Result, Selector, Stop};
-use capw_sdk::{deleting_for, recheck_after};
+use capw_sdk::{deleting_for, recheck_after, seconds};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::{net::IpAddr, time::Duration};

@@ -14,7 +14,7 @@ use std::{hint::black_box, time::Duration};
 
 plugin! {
     name: "qqqq0",
-    capabilities: ["ssh", "secret-values", "bootstrap-data", "workload-cluster", "read:configmaps"],
+    capabilities: ["ssh", "http", "secret-values", "bootstrap-data", "workload-cluster", "read:configmaps"],
     settings: ["greeting" = "hello" => "What the step `setting` returns."],
     kinds: [ProbeCluster, ProbeMachine, ProbeNamedMachine, ProbeEntry],
 }
@@ -72,9 +72,10 @@ fn step<K: Kind<Status = Status, State = Value>>(this: &mut Object<K>, words: &[
         "get" => Object::<ProbeEntry>::get(word(1))?.is_some().into(),
         "list" => Object::<ProbeEntry>::list(&Selector::default())?.into_iter().map(|entry| entry.name).collect(),
         "get-foreign" => Object::<Foreign>::get(word(1))?.is_some().into(),
-        "secret" => secret(word(1), word(2))?.len().into(),
+        "describe" => json!(secret::describe(word(1))?),
+        "secret" => secret::read(word(1), word(2))?.len().into(),
         "leak" => {
-            let value = text(&secret(word(1), word(2))?);
+            let value = text(&secret::read(word(1), word(2))?);
             log(Level::Warn, &format!("it is {value}"));
             this.status.results.push(value.clone().into());
             return Err(Stop::failed("Told", format!("it is {value}")));
@@ -96,6 +97,16 @@ fn step<K: Kind<Status = Status, State = Value>>(this: &mut Object<K>, words: &[
                 return Err(Stop::waiting("Running", ""));
             }
         },
+        "lock" => json!(lock(word(1))?),
+        "http" => {
+            let request = http::Request::new("GET", word(2));
+            let response = server(&words[1]).send(&if words.len() > 3 { request.header(word(3), word(4)) } else { request })?;
+            json!([response.status, response.text()])
+        }
+        "stream" => {
+            let (_, parts) = server(&words[1]).stream(&http::Request::new("GET", word(2)))?;
+            parts.map(|part| Ok(part?.len())).sum::<Result<usize>>()?.into()
+        }
         "forget" => json!(target(&words[1]).forget(word(2))?),
         other => return Err(Stop::failed("UnknownStep", other)),
     })
@@ -103,6 +114,20 @@ fn step<K: Kind<Status = Status, State = Value>>(this: &mut Object<K>, words: &[
 
 fn recurse(depth: u32) -> u32 {
     if black_box(true) { black_box(recurse(depth + 1)) + 1 } else { depth }
+}
+
+fn server(given: &Value) -> http::Server {
+    let text = |key: &str| given[key].as_str().map(String::from);
+    let mut server = http::Server::new(text("url").unwrap_or_default());
+    (server.secret, server.proxy, server.make_identity) = (text("secret"), text("proxy"), given["identity"] == true);
+    server.credentials.extend((given["basic"] == true).then_some(http::Credential::Basic));
+    if given["firstUse"] == true {
+        server.trust = http::Trust::FirstUse;
+    }
+    match &given["header"].as_array().into_iter().flatten().filter_map(Value::as_str).collect::<Vec<_>>()[..] {
+        [name, prefix, key] => server.header(name, prefix, key),
+        _ => server,
+    }
 }
 
 fn target(given: &Value) -> Target {
@@ -178,7 +203,7 @@ impl Kind for ProbeMachine {
     });
 
     fn describe(kind: &mut Description) {
-        kind.mutable("steps").mutable("onDelete");
+        kind.mutable("steps").mutable("onDelete").pooled();
     }
 
     fn reconcile(this: &mut Object<Self>, machine: &Machine) -> Result<Instance> {

@@ -56,7 +56,7 @@ pub fn run() {
 /// Each parses a spec of this size, makes one host call and returns a status.
 async fn calls(sandbox: &Arc<Sandbox>, children: &Children, spec_bytes: usize) -> Vec<Duration> {
     let runner = sandbox.link(&sandbox.compile(&Probe::shared().wasm).await.unwrap(), Limits::default()).unwrap();
-    let policy = Policy { plugin: "probe".into(), asked: Vec::new(), grants: Vec::new(), management: Vec::new() };
+    let policy = Policy::default();
     let signals = Signals(tokio::sync::mpsc::unbounded_channel().0);
     let client = Plane::shared().api.client.clone();
     let context = Arc::new(Context::new(client, children.clone(), policy, Limits::default(), Vec::new(), signals));
@@ -66,7 +66,7 @@ async fn calls(sandbox: &Arc<Sandbox>, children: &Children, spec_bytes: usize) -
         kind: "Qqqq0Entry".into(),
         template: false,
         object: object.for_plugin(),
-        facts: Facts { cluster: None, machine: None, machine_pool: None, control_plane: None },
+        facts: Facts { cluster: None, machine: None, control_plane: None },
         settings: Vec::new(),
         now: 0,
         deleting_since: None,

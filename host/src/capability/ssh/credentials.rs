@@ -19,13 +19,12 @@ pub struct Credentials {
 
 impl Credentials {
     pub fn read(secret: &Secret, redactor: &mut Redactor) -> Result<Self, Failure> {
+        if secret.is_shared() {
+            return Err(Failure::lasting("Denied", "a shared Secret is for its own HTTP server, and not for SSH"));
+        }
         let mut value = |key: &str| {
-            let value = secret.get(key)?;
-            redactor.learn(value);
-            // A Secret made from a file keeps the file's byte order mark and last line break.
-            let text = String::from_utf8_lossy(value);
-            Some(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
-                .filter(|text| !text.is_empty())
+            redactor.learn(secret.get(key)?);
+            secret.text(key)
         };
         let (key, passphrase, password) = (value("ssh-privatekey"), value("passphrase"), value("password"));
         if key.is_none() && password.is_none() {

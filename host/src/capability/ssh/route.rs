@@ -15,6 +15,7 @@ use std::sync::Arc;
 impl Session {
     pub(super) async fn shell(&mut self, target: &Target) -> Result<Shell, Failure> {
         self.admit_with("ssh")?;
+        self.within_confinement(None)?;
         let keeper = match &target.pinned_on {
             Some((kind, name)) => self.own_key(kind, name)?,
             None => self.key.clone(),

@@ -7,7 +7,6 @@ use crate::interface::ssh::{EndedRun, Run};
 use crate::text;
 
 const SCRIPT: &str = include_str!("run.sh");
-const LOG_LINES: usize = 12;
 
 impl Session {
     pub(super) async fn detached(
@@ -35,8 +34,8 @@ impl Session {
             }
             _ => match state.parse() {
                 Ok(0) => Run::Ended(EndedRun { status: 0, log: String::new() }),
-                Ok(status) => Run::Ended(EndedRun { status, log: self.log_end(log).await? }),
-                Err(_) => Run::Interrupted(self.log_end(log).await?),
+                Ok(status) => Run::Ended(EndedRun { status, log: self.redacted_end(log).await? }),
+                Err(_) => Run::Interrupted(self.redacted_end(log).await?),
             },
         })
     }
@@ -48,20 +47,5 @@ impl Session {
             shell.block(Command { script: SCRIPT, arguments: &["wait", &name], stdin: &[] }).await;
             move || signals.send(Signal::Wake(key))
         });
-    }
-
-    async fn log_end(&mut self, log: &str) -> Result<String, Failure> {
-        // The call that started the run knew what to mask, and this one has yet to learn it.
-        if self.bootstrap_secret.is_some() {
-            match self.bootstrap_data().await {
-                Ok(_) => {}
-                Err(failure) if failure.reason == "APIError" => return Err(failure),
-                Err(_) => return Ok("(withheld: without the bootstrap Secret, it cannot be redacted)".into()),
-            }
-        }
-        let log = self.redactor.text(log);
-        let lines: Vec<_> =
-            log.lines().filter(|line| !line.trim().is_empty()).map(|line| text::truncate(line.into(), 300)).collect();
-        Ok(lines[lines.len().saturating_sub(LOG_LINES)..].join("\n"))
     }
 }

@@ -1,0 +1,28 @@
+//! Secrets that are labelled for this plugin, or that the operator shares with the namespace as `shared/NAME`.
+
+use crate::{Result, host::secrets};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// Names a Secret, as a spec field.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
+pub struct SecretRef {
+    /// The Secret's name, in this namespace.
+    pub name: String,
+}
+
+/// Its keys. Only `server`, `project`, `proxy` and `region` come with their values.
+pub fn describe(name: &str) -> Result<BTreeMap<String, String>> {
+    Ok(secrets::describe(name)?.into_iter().collect())
+}
+
+/// One of its values. Needs the capability `secret-values`.
+pub fn read(name: &str, key: &str) -> Result<Vec<u8>> {
+    Ok(secrets::read(name, key)?)
+}
+
+/// The same as text, without what a file would add around it.
+pub fn read_text(name: &str, key: &str) -> Result<String> {
+    Ok(String::from_utf8_lossy(&read(name, key)?).trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into())
+}
