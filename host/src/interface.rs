@@ -26,7 +26,10 @@ pub trait Capabilities:
 {
 }
 
-impl<T: objects::Host + secrets::Host + bootstrap::Host + kube::Host + ssh::Host + http::Host + Send + 'static> Capabilities for T {}
+impl<T: objects::Host + secrets::Host + bootstrap::Host + kube::Host + ssh::Host + http::Host + Send + 'static>
+    Capabilities for T
+{
+}
 
 impl Failure {
     /// One that may pass by itself.

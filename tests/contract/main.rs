@@ -6,9 +6,11 @@ mod cli;
 mod clusters;
 mod every_kind;
 mod hosts;
+mod http;
 mod loading;
 mod machines;
 mod nodes;
+mod pools;
 mod sandbox;
 mod ssh;
 

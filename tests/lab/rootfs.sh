@@ -19,7 +19,7 @@ debian() { # FOLDER PACKAGES [MMDEBSTRAP_OPTION...]
 
 # Lays one of this folder's trees over a filesystem, and makes that fit to boot on a shared kernel.
 finish() { # FOLDER TREE
-  cp -r "$SCRIPTS/$2/." "$1"
+  cp -r --remove-destination "$SCRIPTS/$2/." "$1"
   chmod -R go-w "$1/etc" "$1/usr/local"
   # These would act on the shared kernel or on the real consoles.
   systemctl -q --root="$1" mask systemd-{sysctl,binfmt,modules-load,pstore,random-seed,udevd,udev-trigger}.service \

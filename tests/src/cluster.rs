@@ -75,6 +75,11 @@ impl World {
     pub fn machines_until(&self, holds: impl Fn(&[Value]) -> bool) -> Vec<Value> {
         within(CLUSTER_PATIENCE, || {
             let machines = self.list("Machine");
+            let failed = machines
+                .iter()
+                .map(|it| condition(it, "InfrastructureReady"))
+                .find(|it| it["reason"] == "BootstrapFailed");
+            assert!(failed.is_none(), "{failed:?}");
             if machines.iter().all(is_ready) && holds(&machines) { Ok(machines) } else { Err(machines.len()) }
         })
     }

@@ -2,18 +2,24 @@
 
 mod api;
 mod cluster;
+mod host;
+mod lxd;
 mod plane;
 mod probe;
 mod process;
 mod sshd;
+pub mod web;
 mod world;
 
 pub use api::{Api, condition, manifest};
+pub use host::Host;
+pub use lxd::Lxd;
 pub use plane::Plane;
 pub use probe::Probe;
 pub use process::{Daemon, Run, capw, checkout, free_port, tool};
 pub use serde_json::{Value, json};
 pub use sshd::{Sshd, keygen};
+pub use web::Web;
 pub use world::World;
 
 use std::fmt::Debug;
@@ -55,4 +61,10 @@ pub fn assert_mentions(text: &str, parts: &[&str]) {
 /// Whether a suite is to run in full, and not in the short form that keeps CI in its time.
 pub fn is_full() -> bool {
     std::env::var("CAPW_FORM").is_ok_and(|form| form == "full")
+}
+
+/// One of the users' files that lie beside the checkout, if they do.
+pub fn sample(name: &str) -> Option<String> {
+    let found = std::fs::read_to_string(checkout().join("../shared/samples").join(name));
+    found.inspect_err(|_| eprintln!("notice: the sample {name} is absent, and is skipped")).ok()
 }

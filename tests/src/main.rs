@@ -14,6 +14,7 @@ fn main() {
         }
         ["bench", "sandbox"] => bench::sandbox::run(),
         ["bench", "ssh"] => bench::ssh::run(),
+        ["bench", "lxd"] => bench::lxd::run(),
         _ => panic!("run this through cargo xtask"),
     }
 }

@@ -57,10 +57,15 @@ impl World {
 
     /// Serving a bundled plugin, of which `kind` is one.
     pub fn bundled(name: &str, kind: &str, options: &[&str]) -> Self {
-        let world = Self::started();
-        world.load_file(&checkout().join(format!("dist/plugins/{name}.wasm")), options);
-        world.await_kind(kind);
-        world
+        Self::empty().serving(name, kind, options)
+    }
+
+    /// In `options`, NAMESPACE stands for this world's.
+    pub fn serving(mut self, name: &str, kind: &str, options: &[&str]) -> Self {
+        self.start();
+        self.load_file(&checkout().join(format!("dist/plugins/{name}.wasm")), options);
+        self.await_kind(kind);
+        self
     }
 
     pub fn await_kind(&self, kind: &str) {
@@ -92,7 +97,8 @@ impl World {
 
     pub fn load_file(&self, file: &Path, options: &[&str]) {
         let mut pack = capw();
-        pack.args(["plugin", "pack", "--plugin-namespace", &self.plugins.namespace]).arg(file).args(options);
+        pack.args(["plugin", "pack", "--plugin-namespace", &self.plugins.namespace]).arg(file);
+        pack.args(options.iter().map(|option| option.replace("NAMESPACE", &self.namespace)));
         self.plugins.apply(&pack.text());
     }
 

@@ -5,50 +5,17 @@ mod clusters;
 mod logins;
 
 use capw_tests::*;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
-use std::{path::Path, process::Command};
 
 const HOST: &str = "SSHHost";
 const MACHINE: &str = "SSHMachine";
 
-struct Host {
-    number: u8,
+trait Inventory {
+    /// Puts it in the inventory. `spec` is laid over a login as `lab` with the lab's key.
+    fn enrol(&self, world: &World, role: &str, spec: Value);
+    fn is(&self, world: &World, state: &str);
 }
 
-impl Host {
-    fn boot() -> Self {
-        Self::boot_with(None)
-    }
-
-    /// Its own cloud-init runs `user_data`.
-    fn boot_with(user_data: Option<&Path>) -> Self {
-        static NEXT: AtomicU8 = AtomicU8::new(10);
-        let host = Self { number: NEXT.fetch_add(1, Relaxed) };
-        host.command("remove").text();
-        host.command("start").args(user_data).text();
-        host
-    }
-
-    fn command(&self, action: &str) -> Command {
-        let mut command = Command::new("lab-host");
-        command.args([action, &self.number.to_string()]);
-        command
-    }
-
-    fn name(&self) -> String {
-        format!("host{}", self.number)
-    }
-
-    fn address(&self) -> String {
-        format!("10.79.0.{}", self.number)
-    }
-
-    #[track_caller]
-    fn sh(&self, script: &str) -> String {
-        self.command("exec").args(["sh", "-e"]).feed(script)
-    }
-
-    /// Puts it in the inventory. `spec` is laid over a login as `lab` with the lab's key.
+impl Inventory for Host {
     fn enrol(&self, world: &World, role: &str, spec: Value) {
         let mut whole = json!({"address": self.address(), "user": "lab", "secretRef": {"name": "key"}});
         whole.as_object_mut().unwrap().extend(spec.as_object().unwrap().clone());
@@ -58,14 +25,6 @@ impl Host {
     #[track_caller]
     fn is(&self, world: &World, state: &str) {
         world.until(HOST, &self.name(), |it| it["status"]["state"] == state);
-    }
-}
-
-impl Drop for Host {
-    fn drop(&mut self) {
-        if !std::thread::panicking() {
-            self.command("remove").text();
-        }
     }
 }
 

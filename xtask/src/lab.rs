@@ -126,11 +126,14 @@ impl Lab {
     }
 
     /// A fresh lab, with Cluster API and capw running in it.
-    pub fn up(&self) -> Result<()> {
+    pub fn up(&self, filesystems: &[&str]) -> Result<()> {
         self.fetch_management()?;
         self.script("down.sh").run()?;
         step("getting the hosts' filesystem");
-        self.script("rootfs.sh").run()?;
+        if filesystems.contains(&"old-node") {
+            self.fetch(&["kubernetes-old"])?;
+        }
+        self.script("rootfs.sh").args(filesystems).run()?;
         step("starting the lab");
         self.script("up.sh").run()?;
         self.exec(build::driver()).arg("manage").run()
@@ -144,12 +147,12 @@ impl Lab {
     fn up_with_hosts(&self, more_minutes: u32) -> Result<()> {
         self.check(FOR_HOSTS)?;
         let is_built = build::driver().exists();
-        let minutes = 1 + more_minutes + if self.is_cold() { 7 } else { 0 } + if is_built { 0 } else { 12 };
+        let minutes = 1 + more_minutes + if self.is_cold() { 5 } else { 0 } + if is_built { 0 } else { 12 };
         eprintln!(
             "This takes about {minutes} minutes on 2 cores. What it downloads and builds is kept for the next time."
         );
         build::dist(self)?;
-        self.up()?;
+        self.up(&["node"])?;
         (2..=4).try_for_each(|number| self.exec("lab-host").args(["start", &number.to_string()]).run())
     }
 

@@ -1,8 +1,8 @@
 //! The machine's bootstrap data, fetched only when a plugin has use for it.
 
 use super::Session;
-use crate::{cloud_config, text};
 use crate::interface::{Failure, bootstrap, contract::BootstrapData};
+use crate::{cloud_config, text};
 
 const LOG_LINES: usize = 12;
 

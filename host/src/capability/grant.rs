@@ -71,7 +71,10 @@ fn parse(text: &str) -> Result<Grant> {
 
     let shared_secret = permission.strip_prefix("shared-secret:");
     let permission = if shared_secret.is_some() || permission.starts_with("unix:") {
-        ensure!(shared_secret.map_or(permission.starts_with("unix:///"), is_dns_name), "write unix:///PATH or shared-secret:NAME");
+        ensure!(
+            shared_secret.map_or(permission.starts_with("unix:///"), is_dns_name),
+            "write unix:///PATH or shared-secret:NAME"
+        );
         ensure!(!namespaces.is_empty(), "it is power over a shared backend, so it must end in `in NAMESPACE,...`");
         Permission::Shared(permission.into())
     } else if let Some((scheme, place)) = permission.split_once("://") {

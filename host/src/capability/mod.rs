@@ -13,6 +13,7 @@ mod ssh;
 mod workload;
 
 pub use grant::Grant;
+pub use http::tls_provider;
 pub use policy::Policy;
 pub use redact::Redactor;
 
@@ -20,8 +21,8 @@ use crate::api::{self, Client, Collection, Id, Object};
 use crate::child::Children;
 use crate::interface::Failure;
 use crate::sandbox::Limits;
-use serde_json::Value;
 use parking_lot::Mutex;
+use serde_json::Value;
 use std::{collections::HashMap, sync::Arc, time::Duration};
 use tokio::sync::{OwnedMutexGuard, mpsc::UnboundedSender};
 
@@ -117,8 +118,23 @@ pub struct Session {
 
 impl Session {
     pub fn new(context: Arc<Context>, key: Key, object: Arc<Object>) -> Self {
-        let (cluster, bootstrap_secret, redactor, stale, not_before, secrets, confined_to, streams, locks, calls) = Default::default();
-        Self { context, key, object, cluster, bootstrap_secret, redactor, stale, not_before, secrets, confined_to, streams, locks, calls }
+        let (cluster, bootstrap_secret, redactor, stale, not_before, secrets, confined_to, streams, locks, calls) =
+            Default::default();
+        Self {
+            context,
+            key,
+            object,
+            cluster,
+            bootstrap_secret,
+            redactor,
+            stale,
+            not_before,
+            secrets,
+            confined_to,
+            streams,
+            locks,
+            calls,
+        }
     }
 
     /// Lets go of what the plugin held.

@@ -151,7 +151,9 @@ impl Session {
     /// A call that has read a shared Secret's value reaches only that Secret's server from then on.
     pub(super) fn within_confinement(&self, destination: Option<&Origin>) -> Result<(), Failure> {
         match self.confined_to.iter().find(|own| Some(*own) != destination) {
-            Some(own) => Err(Failure::lasting("Denied", format!("this call holds a credential that is for {own} alone"))),
+            Some(own) => {
+                Err(Failure::lasting("Denied", format!("this call holds a credential that is for {own} alone")))
+            }
             None => Ok(()),
         }
     }

@@ -279,7 +279,11 @@ impl Capi {
     pub async fn follow(&self, client: &Client, namespace: Option<String>) {
         let scope = Scope { namespace, labels: None };
         let [clusters, machines, pools] = ["Cluster", "Machine", "MachinePool"].map(resource);
-        tokio::join!(self.clusters.follow(client, &clusters, &scope), self.machines.follow(client, &machines, &scope), self.pools.follow(client, &pools, &scope));
+        tokio::join!(
+            self.clusters.follow(client, &clusters, &scope),
+            self.machines.follow(client, &machines, &scope),
+            self.pools.follow(client, &pools, &scope)
+        );
     }
 
     pub(super) async fn listed(&self) {
@@ -298,7 +302,8 @@ impl Capi {
     pub(super) fn owners(&self, object: &Object) -> Owners {
         let machine = object.owner_name("Machine").and_then(|name| self.machines.get(&object.id.sibling(name)));
         let of_member = object.label(keys::POOL_NAME).filter(|_| object.annotation(keys::POOL).is_some());
-        let pool = object.owner_name("MachinePool").or(of_member).and_then(|name| self.pools.get(&object.id.sibling(name)));
+        let pool =
+            object.owner_name("MachinePool").or(of_member).and_then(|name| self.pools.get(&object.id.sibling(name)));
         let of_machine = machine.as_ref().map(|machine| &*machine.spec.cluster_name);
         let of_pool = pool.as_ref().map(|pool| &*pool.spec.cluster_name);
         let cluster = object.owner_name("Cluster").or(of_machine).or(of_pool).or(object.label(keys::CLUSTER_NAME));

@@ -100,7 +100,8 @@ async fn watch(Shared { host, context, .. }: &Shared) {
     let labelled = Scope { labels: Some(keys::secret_label(&context.policy.plugin)), ..scope.clone() };
     let shared = Scope { namespace: Some(host.plugin_namespace.clone()), labels: None };
     let scopes = [&labelled].into_iter().chain(context.policy.shares_secrets().then_some(&shared));
-    let changed = |secret: Option<Object>| secret.into_iter().for_each(|it| context.signals.send(Signal::SecretChanged(it.id)));
+    let changed =
+        |secret: Option<Object>| secret.into_iter().for_each(|it| context.signals.send(Signal::SecretChanged(it.id)));
     tokio::join!(kinds, join_all(scopes.map(|scope| api::watch_metadata(&host.client, &resource, scope, changed))));
 }
 

@@ -38,7 +38,9 @@ pub fn served_kinds(description: &Description) -> Result<Vec<(Served, Value)>> {
         kinds.extend(with_template(plugin, kind, role).with_context(context)?);
         if kind.pooled && role.is(&role::MACHINE) {
             let pool = with_template(plugin, &pool_of(kind)?, &role::POOL).with_context(context)?;
-            kinds.extend(pool.into_iter().map(|(served, crd)| (Served { plugins_kind: kind.name.clone(), ..served }, crd)));
+            kinds.extend(
+                pool.into_iter().map(|(served, crd)| (Served { plugins_kind: kind.name.clone(), ..served }, crd)),
+            );
         }
     }
     let mut names = HashSet::new();

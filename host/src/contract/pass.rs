@@ -4,10 +4,10 @@ use super::capi::Owners;
 use super::controller::Shared;
 use super::crd::Served;
 use super::lifecycle::{Step, decide};
-use super::{node, pool};
 use super::queue::Next;
 use super::role::{self, Spec};
 use super::status::{self, NODE_LINKED, PAUSED, READY, Update};
+use super::{node, pool};
 use crate::api::{self, Object, keys};
 use crate::capability::{Key, Session, Topic};
 use crate::interface::contract::{Facts, Provisioned};
@@ -188,7 +188,8 @@ impl Pass<'_> {
         if deleting && outcome == Outcome::Done {
             return release(session).await.map(|()| Next::Idle);
         }
-        self.write_and_announce(session, Update { contract_fields: Some(status), ..update_for(&outcome) }, &outcome).await?;
+        self.write_and_announce(session, Update { contract_fields: Some(status), ..update_for(&outcome) }, &outcome)
+            .await?;
         Ok(next_after(&outcome, |default| default))
     }
 
@@ -255,7 +256,8 @@ impl Pass<'_> {
             && status::is_provisioned(&self.previous)
             && matches!(outcome, Outcome::Failed(Failure { retry: true, .. }));
         let plugin_conditions = Some(conditions);
-        let mut update = Update { plugin_fields, plugin_conditions, contract_fields, is_unknown, ..update_for(&outcome) };
+        let mut update =
+            Update { plugin_fields, plugin_conditions, contract_fields, is_unknown, ..update_for(&outcome) };
         let mut relink = None;
         if let (Some(Provisioned::Machine(instance)), Some(machine), true) =
             (&provisioned, &self.owners.machine, update.contract_fields.is_some())

@@ -70,7 +70,8 @@ pub async fn converge(
     session: &mut Session,
 ) -> Result<(Outcome, Value), Error> {
     let object = session.object.clone();
-    let kind = shared.kinds.iter().position(|it| it.resource.kind == served.plugins_kind).expect("it is served with its pool");
+    let kind =
+        shared.kinds.iter().position(|it| it.resource.kind == served.plugins_kind).expect("it is served with its pool");
     let owner = owners.pool.as_deref().filter(|_| object.deleted.is_none());
     let wanted = owner.map_or(0, |owner| owner.spec.replicas);
     let version = owners.machine_spec().map(|spec| &spec.version);
@@ -96,7 +97,8 @@ pub async fn converge(
     }
 
     // Core deletes the Node of an ID that leaves this list, so a member stays on it until it is gone.
-    let provisioned = members.iter().filter(|it| status::is_provisioned(&it.object.status_as()) || it.standing.is_available);
+    let provisioned =
+        members.iter().filter(|it| status::is_provisioned(&it.object.status_as()) || it.standing.is_available);
     let mut ids: Vec<String> = provisioned.filter_map(|it| it.object.spec_as::<Spec>().provider_id).collect();
     ids.sort();
     if ids != pool.object.spec_as::<Spec>().provider_ids {
@@ -118,7 +120,8 @@ fn outcome(members: &[Member], wanted: usize) -> Outcome {
     if settled == wanted && members.len() == wanted {
         return Outcome::Done;
     }
-    let mut message = format!("{settled} of its {} members are up to date and available, and {wanted} are wanted", members.len());
+    let mut message =
+        format!("{settled} of its {} members are up to date and available, and {wanted} are wanted", members.len());
     for member in members.iter().filter(|it| !it.standing.is_available).take(3) {
         if let Some(reason) = status::find(&member.object.status_as(), READY)["reason"].as_str() {
             message += &format!("\n{}: {reason}", member.object.id.name());
@@ -152,7 +155,11 @@ impl Pool<'_> {
         struct List {
             items: Vec<Arc<Object>>,
         }
-        let path = format!("{}?labelSelector={}", self.collection.resource.list_path(self.object.id.namespace()), keys::POOL_NAME);
+        let path = format!(
+            "{}?labelSelector={}",
+            self.collection.resource.list_path(self.object.id.namespace()),
+            keys::POOL_NAME
+        );
         Ok(self.collection.client.send::<List>(Method::GET, &path, None).await?.items)
     }
 
@@ -171,11 +178,16 @@ impl Pool<'_> {
             if let Some(value) = self.object.label(keys::WATCH_FILTER) {
                 member["metadata"]["labels"][keys::WATCH_FILTER] = value.into();
             }
-            if let Some(domain) = owner.spec.failure_domains.iter().min_by_key(|it| used.iter().filter(|name| name == it).count()) {
+            if let Some(domain) =
+                owner.spec.failure_domains.iter().min_by_key(|it| used.iter().filter(|name| name == it).count())
+            {
                 member["metadata"]["annotations"][keys::FAILURE_DOMAIN] = domain.as_str().into();
                 used.push(domain);
             }
-            self.collection.client.write(Method::POST, &resource.list_path(self.object.id.namespace()), &member).await?;
+            self.collection
+                .client
+                .write(Method::POST, &resource.list_path(self.object.id.namespace()), &member)
+                .await?;
         }
         Ok(())
     }
@@ -183,7 +195,9 @@ impl Pool<'_> {
     async fn remove(&self, Member { object, machine, standing }: &Member) -> Result<(), Error> {
         // Marked first, so that a later pass never picks a second one in its place.
         if !standing.is_leaving {
-            self.collection.patch(&object.id, object.version, json!({"metadata": {"annotations": {keys::LEAVING: ""}}})).await?;
+            self.collection
+                .patch(&object.id, object.version, json!({"metadata": {"annotations": {keys::LEAVING: ""}}}))
+                .await?;
         }
         let client = &self.collection.client;
         match machine {
@@ -204,7 +218,11 @@ mod tests {
 
     /// `N` is current and `O` outdated, each in lower case if it is not available. `x` is leaving.
     fn planned(members: &str, wanted: usize) -> (usize, Vec<usize>) {
-        let standing = |it: char| Standing { is_current: "Nn".contains(it), is_available: it.is_uppercase(), is_leaving: it == 'x' };
+        let standing = |it: char| Standing {
+            is_current: "Nn".contains(it),
+            is_available: it.is_uppercase(),
+            is_leaving: it == 'x',
+        };
         let Plan { add, remove } = plan(&members.chars().map(standing).collect::<Vec<_>>(), wanted);
         (add, remove)
     }

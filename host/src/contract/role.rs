@@ -103,11 +103,11 @@ pub static MACHINE: Role = Role {
 /// The host serves this role itself, with members of a machine kind.
 pub static POOL: Role = Role {
     owner: Some("MachinePool"),
-    spec_fields: || {
-        json!({"providerIDList": {"type": "array", "items": {"type": "string"}, "description": "Its instances. The provider writes it."}})
-    },
+    spec_fields: || json!({"providerIDList": {"type": "array", "items": {"type": "string"}, "description": "Its instances. The provider writes it."}}),
     status_fields: || {
-        provisioning_fields(json!({"replicas": {"type": "integer", "format": "int32"}, "infrastructureMachineKind": {"type": "string"}}))
+        provisioning_fields(
+            json!({"replicas": {"type": "integer", "format": "int32"}, "infrastructureMachineKind": {"type": "string"}}),
+        )
     },
     columns: &[("Replicas", ".status.replicas")],
     blocked: MACHINE.blocked,

@@ -15,7 +15,8 @@ const SINCE: &str = "user.capw.created";
 
 pub fn configure(config: &mut Value, name: &str) -> Result {
     let data = bootstrap::data()?;
-    let refused = |_| Stop::failed("BootstrapDataRefused", "the bootstrap data is not text, which is all that LXD takes");
+    let refused =
+        |_| Stop::failed("BootstrapDataRefused", "the bootstrap data is not text, which is all that LXD takes");
     let mut payload = String::from_utf8(data.value).map_err(refused)?;
     config[STAGE] = match data.format.as_deref() {
         Some("ignition") => "ignition",
@@ -44,7 +45,9 @@ pub fn check(lxd: &Lxd, instance: &Value, machine: &Machine) -> Result {
         "succeeded" => true,
         "failed" => false,
         stage => {
-            let Some(succeeded) = files.result(stage, machine.node.is_some())? else { return Err(unfinished(name, config)?) };
+            let Some(succeeded) = files.result(stage, machine.node.is_some())? else {
+                return Err(unfinished(name, config)?);
+            };
             // The data holds the cluster's CA keys. An empty value removes a key.
             let patch = json!({"config": {STAGE: if succeeded { "succeeded" } else { "failed" }, DATA: ""}});
             lxd.write("PATCH", &format!("/instances/{name}"), &patch)?;
@@ -55,13 +58,17 @@ pub fn check(lxd: &Lxd, instance: &Value, machine: &Machine) -> Result {
         return Ok(());
     }
     let log = bootstrap::log_end(&files.end_of("/var/log/cloud-init-output.log")?)?;
-    Err(Stop::failed("BootstrapFailed", format!("bootstrap of {name} failed: mend the cause and {REPLACE}. Its output ends:\n{log}")))
+    Err(Stop::failed(
+        "BootstrapFailed",
+        format!("bootstrap of {name} failed: mend the cause and {REPLACE}. Its output ends:\n{log}"),
+    ))
 }
 
 fn unfinished(name: &str, config: &Value) -> Result<Stop> {
     let age = now().saturating_sub(Duration::from_secs(text(&config[SINCE]).parse().unwrap_or_default()));
     if age > seconds("bootstrapTimeoutSeconds")? {
-        let message = format!("cloud-init has not finished on {name}: check that its image has cloud-init, and {REPLACE}");
+        let message =
+            format!("cloud-init has not finished on {name}: check that its image has cloud-init, and {REPLACE}");
         return Ok(Stop::failed("BootstrapTimedOut", message));
     }
     recheck_after((age / 30).max(Duration::from_secs(2)));
@@ -84,7 +91,10 @@ impl Files<'_> {
     fn end_of(&self, path: &str) -> Result<String> {
         let end = self.read(path, "bytes=-16384")?.unwrap_or_default();
         // A line that is cut could be half a secret. cloud-init's own lines and keys would push out the cause.
-        let lines = end.lines().take_while(|line| !line.contains("Failed to run module scripts")).skip((end.len() >= 16384).into());
+        let lines = end
+            .lines()
+            .take_while(|line| !line.contains("Failed to run module scripts"))
+            .skip((end.len() >= 16384).into());
         Ok(lines.filter(|line| !line.starts_with("ci-info:")).collect::<Vec<_>>().join("\n"))
     }
 
@@ -101,7 +111,8 @@ impl Files<'_> {
         }
         let Some(result) = self.read("/var/lib/cloud/data/result.json", "")? else { return Ok(None) };
         let result: Value = serde_json::from_str(&result).unwrap_or_default();
-        let is_of_data = |error: &Value| ["scripts", "bootcmd", "write"].iter().any(|module| text(error).contains(module));
+        let is_of_data =
+            |error: &Value| ["scripts", "bootcmd", "write"].iter().any(|module| text(error).contains(module));
         Ok(Some(!items(&result["v1"]["errors"]).any(is_of_data)))
     }
 }

@@ -72,7 +72,8 @@ impl Kind for LxdCluster {
             let opened = forward.open(&lxd, placement.member.as_deref(), &mark)?;
             let target = choose(&machines, &subnet, opened.target());
             // With no machine yet, the discard port holds the place.
-            let (address, port) = target.map_or((subnet.gateway, 9), |it| (it, cluster.api_server_port.unwrap_or(6443)));
+            let (address, port) =
+                target.map_or((subnet.gateway, 9), |it| (it, cluster.api_server_port.unwrap_or(6443)));
             let port = opened.point(cluster.endpoint.as_ref().map(|it| it.port), address, port)?;
             this.status.target = target;
             endpoint = EndpointSource::Provided(Endpoint { host: forward.address.to_string(), port });
@@ -82,7 +83,8 @@ impl Kind for LxdCluster {
         }
 
         let is_spread = server["environment"]["server_clustered"] == true && placement.member.is_none();
-        let members = if is_spread { lxd.get("/cluster/members?recursion=1")?.unwrap_or_default() } else { Value::Null };
+        let members =
+            if is_spread { lxd.get("/cluster/members?recursion=1")?.unwrap_or_default() } else { Value::Null };
         let domain = |member: &Value| FailureDomain {
             name: text(&member["server_name"]).into(),
             control_plane: member["status"] == "Online",
@@ -95,7 +97,10 @@ impl Kind for LxdCluster {
         let Some(placement) = &this.state else { return Ok(()) };
         let (lxd, mark) = (Lxd::new(this.spec.secret_ref.as_ref(), &this.namespace)?, this.mark(placement.id));
         profile::remove(&lxd, &own_profile(this), &mark)?;
-        placement.forward.iter().try_for_each(|forward| forward.open(&lxd, placement.member.as_deref(), &mark)?.remove())
+        placement
+            .forward
+            .iter()
+            .try_for_each(|forward| forward.open(&lxd, placement.member.as_deref(), &mark)?.remove())
     }
 }
 
@@ -108,11 +113,18 @@ pub fn profile_name(this: &Object<LxdCluster>) -> Option<String> {
     (this.state.is_some() && !this.spec.skip_profile).then(|| own_profile(this))
 }
 
-fn place(this: &mut Object<LxdCluster>, cluster: &Cluster, lxd: &Lxd, server: &Value, network: &Network) -> Result<Placement> {
+fn place(
+    this: &mut Object<LxdCluster>,
+    cluster: &Cluster,
+    lxd: &Lxd,
+    server: &Value,
+    network: &Network,
+) -> Result<Placement> {
     let address = match (this.spec.listen_address, &cluster.endpoint) {
         (None, Some(_)) => None,
         (given, _) => {
-            let address = given.filter(|_| network.subnet().is_some()).or_else(|| network.listen_address(&lxd.http.url, server));
+            let address =
+                given.filter(|_| network.subnet().is_some()).or_else(|| network.listen_address(&lxd.http.url, server));
             let field = if network.subnet().is_some() { "listenAddress" } else { "controlPlaneEndpoint" };
             let remedy = format!("network {} has no address to give the control plane: set spec.{field}", network.name);
             Some(address.ok_or_else(|| Stop::waiting("WaitingForEndpoint", remedy))?)
@@ -121,7 +133,8 @@ fn place(this: &mut Object<LxdCluster>, cluster: &Cluster, lxd: &Lxd, server: &V
     let environment = &server["environment"];
     let placement = Placement {
         id: random() as u32,
-        member: (environment["server_clustered"] == true && network.is_per_member()).then(|| text(&environment["server_name"]).into()),
+        member: (environment["server_clustered"] == true && network.is_per_member())
+            .then(|| text(&environment["server_name"]).into()),
         forward: address.map(|address| Forward { network: network.name.clone(), address }),
     };
     this.commit(Some(placement.clone()))?;
@@ -131,7 +144,8 @@ fn place(this: &mut Object<LxdCluster>, cluster: &Cluster, lxd: &Lxd, server: &V
 /// The fittest API server. Among equals the present one stays, and keeps its connections.
 fn choose(machines: &[Object<LxdMachine>], subnet: &Subnet, present: Option<IpAddr>) -> Option<IpAddr> {
     let candidates = machines.iter().filter_map(|machine| {
-        let address = machine.status.addresses.iter().filter_map(|it| it.address.parse().ok()).find(|it| subnet.contains(*it))?;
+        let address =
+            machine.status.addresses.iter().filter_map(|it| it.address.parse().ok()).find(|it| subnet.contains(*it))?;
         Some((machine.status.api_server?, Some(address) == present, address))
     });
     candidates.max().map(|(.., address)| address)

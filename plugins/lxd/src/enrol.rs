@@ -9,10 +9,13 @@ use std::collections::BTreeMap;
 
 /// A token names its server's certificate, so with one nothing is taken on faith.
 pub fn trust(name: &str, keys: &BTreeMap<String, String>) -> Result<Trust> {
-    if !keys.contains_key("token") || ["server-fingerprint", "server-crt", "ca.crt"].iter().any(|key| keys.contains_key(*key)) {
+    if !keys.contains_key("token")
+        || ["server-fingerprint", "server-crt", "ca.crt"].iter().any(|key| keys.contains_key(*key))
+    {
         return Ok(Trust::FirstUse);
     }
-    let decoded = BASE64_STANDARD.decode(token(name)?).ok().and_then(|json| serde_json::from_slice::<Value>(&json).ok());
+    let decoded =
+        BASE64_STANDARD.decode(token(name)?).ok().and_then(|json| serde_json::from_slice::<Value>(&json).ok());
     let fingerprint = decoded.and_then(|token| token["fingerprint"].as_str().map(Into::into));
     fingerprint.map(Trust::Fingerprint).ok_or_else(|| {
         Stop::retry("SecretInvalid", format!("token in Secret {name} is not one: take it from `lxc config trust add`"))
@@ -45,9 +48,14 @@ pub fn run(server: &Server) -> Result {
     } else if is_incus {
         return refuse("is Incus, which has no trust password");
     } else {
-        ("password", secret::read_text(name, "password")?, "the password, which is wrong or (from LXD 6 on) not supported")
+        (
+            "password",
+            secret::read_text(name, "password")?,
+            "the password, which is wrong or (from LXD 6 on) not supported",
+        )
     };
-    let reply = server.send(&Request::new("POST", "/1.0/certificates").json(&json!({"type": "client", field: value})))?;
+    let reply =
+        server.send(&Request::new("POST", "/1.0/certificates").json(&json!({"type": "client", field: value})))?;
     if reply.status < 300 {
         return Ok(());
     }

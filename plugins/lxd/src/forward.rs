@@ -42,7 +42,10 @@ impl Opened<'_> {
     }
 
     fn ports(&self, ours: bool) -> impl Iterator<Item = &Value> {
-        self.found.iter().flat_map(|(it, _)| items(&it["ports"])).filter(move |it| (it["description"] == self.mark) == ours)
+        self.found
+            .iter()
+            .flat_map(|(it, _)| items(&it["ports"]))
+            .filter(move |it| (it["description"] == self.mark) == ours)
     }
 
     pub fn target(&self) -> Option<IpAddr> {
@@ -53,15 +56,22 @@ impl Opened<'_> {
     pub fn point(&self, wanted: Option<u16>, target: IpAddr, target_port: u16) -> Result<u16> {
         let ours = self.ports(true).next();
         let is_free = |port: &u16| !self.ports(false).any(|it| covers(text(&it["listen_port"]), *port));
-        let port = wanted.or(ours.and_then(|it| text(&it["listen_port"]).parse().ok())).or_else(|| PORTS.clone().find(is_free));
+        let port = wanted
+            .or(ours.and_then(|it| text(&it["listen_port"]).parse().ok()))
+            .or_else(|| PORTS.clone().find(is_free));
         let port = port.filter(is_free).ok_or_else(|| {
-            Stop::retry("PortTaken", format!("the forward on {} uses the port for something else: free it", self.forward.address))
+            Stop::retry(
+                "PortTaken",
+                format!("the forward on {} uses the port for something else: free it", self.forward.address),
+            )
         })?;
         let entry = json!({
             "description": self.mark, "protocol": "tcp", "listen_port": port.to_string(),
             "target_address": target, "target_port": target_port.to_string(),
         });
-        if !ours.is_some_and(|ours| ["listen_port", "target_address", "target_port"].iter().all(|key| ours[key] == entry[key])) {
+        if !ours.is_some_and(|ours| {
+            ["listen_port", "target_address", "target_port"].iter().all(|key| ours[key] == entry[key])
+        }) {
             self.store(self.ports(false).chain([&entry]).collect())?;
         }
         Ok(port)
@@ -71,7 +81,9 @@ impl Opened<'_> {
         let others: Vec<_> = self.ports(false).collect();
         match &self.found {
             _ if self.ports(true).next().is_none() => Ok(()),
-            Some((it, _)) if others.is_empty() && it["description"] == MADE_BY_US => self.lxd.change(&self.request("DELETE")),
+            Some((it, _)) if others.is_empty() && it["description"] == MADE_BY_US => {
+                self.lxd.change(&self.request("DELETE"))
+            }
             _ => self.store(others),
         }
     }
@@ -82,7 +94,9 @@ impl Opened<'_> {
                 let body = json!({"description": it["description"], "config": it["config"], "ports": ports});
                 self.request("PUT").header("if-match", tag).json(&body)
             }
-            None => self.request("POST").json(&json!({"listen_address": self.forward.address, "description": MADE_BY_US, "ports": ports})),
+            None => self
+                .request("POST")
+                .json(&json!({"listen_address": self.forward.address, "description": MADE_BY_US, "ports": ports})),
         })
     }
 }

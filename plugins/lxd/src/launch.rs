@@ -8,18 +8,24 @@ use capw_sdk::http::encode;
 use capw_sdk::{Machine, Object, Result, Stop};
 use serde_json::{Value, json};
 
-pub fn never_started(instance: &Value) -> bool {
-    instance["status"] == "Stopped" && text(&instance["last_used_at"]) < "1971"
-}
-
-pub fn create(lxd: &Lxd, name: &str, mark: &str, spec: &LxdMachine, cluster: &Object<LxdCluster>, machine: &Machine) -> Result {
+pub fn create(
+    lxd: &Lxd,
+    name: &str,
+    mark: &str,
+    spec: &LxdMachine,
+    cluster: &Object<LxdCluster>,
+    machine: &Machine,
+) -> Result {
     let is_container = spec.instance_type == InstanceType::Container;
     let listed = spec.profiles.clone().unwrap_or_else(|| vec!["default".into()]);
-    let profiles: Vec<String> = cluster::profile_name(cluster).filter(|_| is_container).into_iter().chain(listed).collect();
+    let profiles: Vec<String> =
+        cluster::profile_name(cluster).filter(|_| is_container).into_iter().chain(listed).collect();
     let in_bytes = |size: &String| format!("{}B", size.trim_end_matches('B'));
 
     let mut config = json!(spec.config);
-    for (key, value) in [("limits.cpu", spec.cpu.map(|it| it.to_string())), ("limits.memory", spec.memory.as_ref().map(in_bytes))] {
+    for (key, value) in
+        [("limits.cpu", spec.cpu.map(|it| it.to_string())), ("limits.memory", spec.memory.as_ref().map(in_bytes))]
+    {
         if let Some(value) = value {
             config[key] = value.into();
         }
@@ -59,7 +65,9 @@ pub fn create(lxd: &Lxd, name: &str, mark: &str, spec: &LxdMachine, cluster: &Ob
 fn source(spec: &LxdMachine, machine: &Machine) -> Result<Value> {
     let mut source = match (&spec.image_fingerprint, &spec.image_alias) {
         (Some(fingerprint), None) => json!({"fingerprint": fingerprint}),
-        (None, Some(alias)) => json!({"alias": alias.replace("{version}", machine.version.as_deref().unwrap_or_default())}),
+        (None, Some(alias)) => {
+            json!({"alias": alias.replace("{version}", machine.version.as_deref().unwrap_or_default())})
+        }
         _ => return Err(Stop::failed("ImageUnknown", "give one of imageAlias and imageFingerprint in the template")),
     };
     source["type"] = "image".into();
@@ -82,7 +90,9 @@ fn root_disk(lxd: &Lxd, devices: &Value, profiles: &[String]) -> Result<(String,
             found = lxd.get(&format!("/profiles/{}", encode(profile)))?.and_then(|it| root_in(&it["devices"]));
         }
     }
-    found.ok_or_else(|| Stop::retry("ServerRefused", "disk is set, and no profile has a root disk: add `default` to profiles"))
+    found.ok_or_else(|| {
+        Stop::retry("ServerRefused", "disk is set, and no profile has a root disk: add `default` to profiles")
+    })
 }
 
 /// The server's own message does not always say what it is that it did not find.
@@ -94,7 +104,8 @@ fn explain(lxd: &Lxd, body: &Value) -> Result<Option<Stop>> {
         }
     }
     let source = &body["source"];
-    let (folder, image) = source["alias"].as_str().map_or(("", text(&source["fingerprint"])), |alias| ("/aliases", alias));
+    let (folder, image) =
+        source["alias"].as_str().map_or(("", text(&source["fingerprint"])), |alias| ("/aliases", alias));
     let is_unknown = source["server"].is_null() && lxd.get(&format!("/images{folder}/{}", encode(image)))?.is_none();
     let message = format!("the server has no image {image}: import it, or set imageServer in the template");
     Ok(is_unknown.then(|| Stop::retry("ImageUnknown", message)))

@@ -104,22 +104,24 @@ impl Kind for LxdMachine {
         let cluster = machine.cluster.infrastructure::<LxdCluster>()?;
         let name = this.backend_name(63);
         let is_new = this.state.is_none();
-        let launch = this.state.clone().unwrap_or(Launch { id: random() as u32, secret_ref: cluster.spec.secret_ref.clone() });
+        let launch =
+            this.state.clone().unwrap_or(Launch { id: random() as u32, secret_ref: cluster.spec.secret_ref.clone() });
         let (lxd, mark) = (Lxd::new(launch.secret_ref.as_ref(), &this.namespace)?, this.mark(launch.id));
 
         let mut found = find(&lxd, &name, &mark)?;
-        if machine.provider_id.is_none() && !machine.deleting && found.as_ref().is_none_or(launch::never_started) {
+        let is_down = |found: &Option<Value>| found.as_ref().is_none_or(|it| it["status"] == "Stopped");
+        if machine.provider_id.is_none() && !machine.deleting && is_down(&found) {
             this.commit(Some(launch))?;
             if !is_new && lxd.await_operations(&name)? {
                 found = find(&lxd, &name, &mark)?;
-            } else if found.take().is_some() {
+            } else if found.take_if(|it| text(&it["last_used_at"]) < "1971").is_some() {
                 // A server that went away in mid-create leaves half a filesystem.
                 lxd.change(&lxd.request("DELETE", &format!("/instances/{name}"), None))?;
             }
             if found.is_none() {
                 launch::create(&lxd, &name, &mark, &this.spec, &cluster, machine)?;
             }
-            if found.as_ref().is_none_or(launch::never_started) {
+            if is_down(&found) {
                 lxd.write("PUT", &format!("/instances/{name}/state"), &json!({"action": "start"}))?;
             }
             found = find(&lxd, &name, &mark)?;
@@ -136,7 +138,9 @@ impl Kind for LxdMachine {
             Err(_) => Some(ApiServer::Starting),
         };
         if addresses.is_empty() {
-            return health.and_then(|()| Err(Stop::retry("NoAddress", format!("instance {name} has no address: check its network"))));
+            return health.and_then(|()| {
+                Err(Stop::retry("NoAddress", format!("instance {name} has no address: check its network")))
+            });
         }
         let placed = machine.failure_domain.clone().map(|_| text(&instance["location"]).into());
         let found = Instance::new(format!("lxd:///{name}")).address(AddressKind::Hostname, name).failure_domain(placed);
@@ -167,7 +171,9 @@ fn running(this: &mut Object<LxdMachine>, name: &str, found: Option<Value>) -> R
     let stop = match found {
         Some(found) if found["status"] == "Running" => return Ok(found),
         // Its member is out of reach, which says nothing of the instance.
-        Some(found) if found["status"] == "Error" => Stop::retry("Unreachable", format!("the server cannot tell how {name} is")),
+        Some(found) if found["status"] == "Error" => {
+            Stop::retry("Unreachable", format!("the server cannot tell how {name} is"))
+        }
         Some(found) => {
             let state = text(&found["status"]).to_lowercase();
             Stop::failed("InstanceStopped", format!("instance {name} is {state}: start it, or {REPLACE}"))
@@ -183,7 +189,8 @@ fn addresses(instance: &Value) -> Vec<&str> {
     let devices = instance["state"]["network"].as_object().into_iter().flatten().map(|(_, device)| device);
     let is_own = |device: &&Value| {
         let mut options = instance["config"].as_object().into_iter().flatten();
-        !text(&device["host_name"]).is_empty() || options.any(|(key, value)| key.ends_with(".hwaddr") && *value == device["hwaddr"])
+        !text(&device["host_name"]).is_empty()
+            || options.any(|(key, value)| key.ends_with(".hwaddr") && *value == device["hwaddr"])
     };
     let all = devices.filter(is_own).flat_map(|device| items(&device["addresses"]));
     let global = all.filter(|it| it["scope"] == "global" && !matches!(text(&it["netmask"]), "32" | "128"));

@@ -18,14 +18,17 @@ pub struct Subnet {
 
 impl Network {
     pub fn find(lxd: &Lxd, given: Option<&str>) -> Result<Self> {
-        let unknown = |problem: String| Stop::retry("NetworkUnknown", format!("{problem}: set network in the LXDCluster"));
+        let unknown =
+            |problem: String| Stop::retry("NetworkUnknown", format!("{problem}: set network in the LXDCluster"));
         let name = match given {
             Some(name) => name.into(),
             None => {
                 let profile = lxd.get("/profiles/default")?.unwrap_or_default();
-                let mut nics = profile["devices"].as_object().into_iter().flatten().filter(|(_, it)| it["type"] == "nic");
+                let mut nics =
+                    profile["devices"].as_object().into_iter().flatten().filter(|(_, it)| it["type"] == "nic");
                 let name = nics.find_map(|(_, nic)| nic["network"].as_str().or(nic["parent"].as_str()));
-                name.ok_or_else(|| unknown("the project is missing, or its default profile has no network".into()))?.to_owned()
+                name.ok_or_else(|| unknown("the project is missing, or its default profile has no network".into()))?
+                    .to_owned()
             }
         };
         let described = lxd.get(&format!("/networks/{}", encode(&name)))?;
@@ -34,7 +37,9 @@ impl Network {
 
     /// Whether each member of a clustered server has a network of its own under this name.
     pub fn is_per_member(&self) -> bool {
-        self.described["managed"] == true && self.described["type"] == "bridge" && self.described["config"]["bridge.mode"] != "fan"
+        self.described["managed"] == true
+            && self.described["type"] == "bridge"
+            && self.described["config"]["bridge.mode"] != "fan"
     }
 
     /// Only the networks that can have forwards have one.

@@ -18,7 +18,11 @@ pub fn ensure(lxd: &Lxd, name: &str, mark: &str, privileged: bool) -> Result {
     }
     // The kubelet insists on opening it, and the kernel's own log is closed to a user namespace.
     let source = if privileged { "/dev/kmsg" } else { "/dev/null" };
-    let devices = json!({"kmsg": {"type": "unix-char", "source": source, "path": "/dev/kmsg"}});
+    let devices = json!({
+        "kmsg": {"type": "unix-char", "source": source, "path": "/dev/kmsg"},
+        // One of the places where kubeadm's checks look for the kernel's configuration.
+        "boot": {"type": "disk", "source": "/boot", "path": "/usr/lib/ostree-boot", "readonly": "true", "required": "false"},
+    });
     let wanted = json!({"name": name, "description": mark, "config": config, "devices": devices});
     let is_wanted = |found: &Value| ["config", "devices"].iter().all(|key| found[key] == wanted[key]);
     let path = format!("/profiles/{name}");

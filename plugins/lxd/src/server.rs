@@ -17,6 +17,8 @@ pub struct Lxd {
 
 impl Lxd {
     pub fn new(own: Option<&SecretRef>, namespace: &str) -> Result<Self> {
+        // A cluster template can leave a name empty, and cannot leave out a field.
+        let own = own.filter(|own| !own.name.is_empty());
         let given = |name| setting::<String>(name).ok().filter(|value| !value.is_empty());
         let project = given("project").filter(|_| own.is_none()).map(|name| name.replace("{namespace}", namespace));
         let name = match (own, given("secret"), given("server")) {
@@ -117,9 +119,11 @@ impl Lxd {
         let listed = self.get("/operations?recursion=1")?.unwrap_or_default();
         let is_on_it = |operation: &&Value| {
             let whole = operation.to_string();
-            operation["class"] == "task" && ['"', '?'].iter().any(|end| whole.contains(&format!("/instances/{instance}{end}")))
+            operation["class"] == "task"
+                && ['"', '?'].iter().any(|end| whole.contains(&format!("/instances/{instance}{end}")))
         };
-        let running: Vec<&Value> = ["pending", "running"].iter().flat_map(|state| items(&listed[state])).filter(is_on_it).collect();
+        let running: Vec<&Value> =
+            ["pending", "running"].iter().flat_map(|state| items(&listed[state])).filter(is_on_it).collect();
         running.iter().try_for_each(|operation| self.wait(operation, text(&operation["description"])))?;
         Ok(!running.is_empty())
     }
@@ -130,7 +134,10 @@ fn refused(what: &str, error: &Value) -> Stop {
 }
 
 pub fn name_taken(what: &str, name: &str) -> Stop {
-    Stop::retry("NameTaken", format!("the {what} {name} exists without this object's mark, and is left alone: rename one"))
+    Stop::retry(
+        "NameTaken",
+        format!("the {what} {name} exists without this object's mark, and is left alone: rename one"),
+    )
 }
 
 pub fn text(value: &Value) -> &str {

@@ -31,7 +31,11 @@ impl Server {
 
     /// Has the host send a header: `prefix`, then the value under `key` in the server's Secret.
     pub fn header(mut self, name: &str, prefix: &str, key: &str) -> Self {
-        self.credentials.push(Credential::Header(SecretHeader { name: name.into(), prefix: prefix.into(), key: key.into() }));
+        self.credentials.push(Credential::Header(SecretHeader {
+            name: name.into(),
+            prefix: prefix.into(),
+            key: key.into(),
+        }));
         self
     }
 
@@ -96,7 +100,8 @@ impl Response {
     /// The body as JSON.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_slice(&self.body).map_err(|error| {
-            let message = format!("the server's reply (status {}) is not the JSON that is expected: {error}", self.status);
+            let message =
+                format!("the server's reply (status {}) is not the JSON that is expected: {error}", self.status);
             Stop::retry("UnexpectedReply", message)
         })
     }

@@ -1,9 +1,9 @@
 //! SSHHost: the inventory.
 
 use crate::claim::Claim;
+use crate::cleanup;
 use crate::machine::SshMachine;
 use crate::survey::{Hardware, Survey};
-use crate::cleanup;
 use capw_sdk::secret::SecretRef;
 use capw_sdk::ssh::{Login, Target};
 use capw_sdk::{Description, Kind, Object, Resource, Result, Stop, recheck_after, seconds};

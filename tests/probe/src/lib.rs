@@ -100,7 +100,8 @@ fn step<K: Kind<Status = Status, State = Value>>(this: &mut Object<K>, words: &[
         "lock" => json!(lock(word(1))?),
         "http" => {
             let request = http::Request::new("GET", word(2));
-            let response = server(&words[1]).send(&if words.len() > 3 { request.header(word(3), word(4)) } else { request })?;
+            let response =
+                server(&words[1]).send(&if words.len() > 3 { request.header(word(3), word(4)) } else { request })?;
             json!([response.status, response.text()])
         }
         "stream" => {

@@ -1,5 +1,6 @@
 //! Each benchmark prints its figures, and writes them to `target/bench/NAME.json`.
 
+pub mod lxd;
 pub mod sandbox;
 pub mod ssh;
 

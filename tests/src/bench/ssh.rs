@@ -20,6 +20,8 @@ pub fn run() {
     };
     let step = |name: &str, step| timed(name, &|| drop(world.create(ENTRY, name, json!({"spec": {"steps": [step]}}))));
 
+    // The API server holds back the first write of a new kind.
+    step("first", json!(["state"]));
     let login = step("login", json!(["exec", server.access(), "true"]));
     let (mut commands, mut uploads, mut notices) = (Vec::new(), Vec::new(), Vec::<Duration>::new());
     for round in 0..ROUNDS {

@@ -75,7 +75,9 @@ impl Dialler {
 
     async fn tunnel(&self, proxy: &Origin, io: Box<dyn Io>) -> Result<Box<dyn Io>, Failure> {
         let mut io = Some(TokioIo::new(Stream { io, is_to_proxy: true, fingerprint: None }));
-        let dialled = tower::service_fn(move |_| std::future::ready(io.take().ok_or(io::Error::from(io::ErrorKind::NotConnected))));
+        let dialled = tower::service_fn(move |_| {
+            std::future::ready(io.take().ok_or(io::Error::from(io::ErrorKind::NotConnected)))
+        });
         let uri = |origin: &Origin| origin.base().parse::<http::Uri>().expect("it was parsed from one");
         let mut tunnel = Tunnel::new(uri(proxy), dialled);
         if let Some(login) = &self.route.proxy_login {

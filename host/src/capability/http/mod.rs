@@ -9,6 +9,7 @@ mod tls;
 
 pub use origin::Origin;
 pub use pool::Pool;
+pub use tls::provider as tls_provider;
 
 use super::{Session, invalid};
 use crate::interface::Failure;
@@ -56,7 +57,11 @@ impl Prepared {
         let pair = |(name, value): (&HeaderName, &HeaderValue)| {
             (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned())
         };
-        let response = Response { status: head.status.as_u16(), headers: head.headers.iter().map(pair).collect(), body: Vec::new() };
+        let response = Response {
+            status: head.status.as_u16(),
+            headers: head.headers.iter().map(pair).collect(),
+            body: Vec::new(),
+        };
         Ok((response, Stream { origin: origin.clone(), body, received: 0 }))
     }
 }
@@ -80,14 +85,19 @@ fn silent(origin: &Origin) -> Failure {
 
 /// These decide where a request goes and where it ends, which is the host's to say.
 fn header_name(name: &str) -> Result<HeaderName, Failure> {
-    let reserved = [header::HOST, header::CONNECTION, header::CONTENT_LENGTH, header::TRANSFER_ENCODING, header::UPGRADE];
+    let reserved =
+        [header::HOST, header::CONNECTION, header::CONTENT_LENGTH, header::TRANSFER_ENCODING, header::UPGRADE];
     let parsed = HeaderName::try_from(name).ok().filter(|name| !reserved.contains(name));
     parsed.ok_or_else(|| invalid(format!("{name:?} is not a header that a plugin may set")))
 }
 
 fn retry_after(response: &Response) -> Option<Duration> {
-    let value = crate::interface::lookup(&response.headers, "retry-after").filter(|_| matches!(response.status, 429 | 503))?;
-    let until = || Some((DateTimeParser::new().parse_timestamp(value).ok()?.as_second() - Timestamp::now().as_second()).max(0) as u64);
+    let value =
+        crate::interface::lookup(&response.headers, "retry-after").filter(|_| matches!(response.status, 429 | 503))?;
+    let until = || {
+        Some((DateTimeParser::new().parse_timestamp(value).ok()?.as_second() - Timestamp::now().as_second()).max(0)
+            as u64)
+    };
     Some(Duration::from_secs(value.parse().ok().or_else(until)?).min(LONGEST_WAIT))
 }
 
@@ -107,9 +117,10 @@ impl Session {
             .method(wanted.method.as_str())
             .uri(format!("{}{}{}", origin.base(), destination.prefix, wanted.path))
             .body(Full::from(wanted.body));
-        let mut request = built.ok().filter(|it| wanted.path.starts_with('/') && it.method() != "CONNECT").ok_or_else(|| {
-            invalid(format!("{:?} and {:?} are not a method and an encoded path", wanted.method, wanted.path))
-        })?;
+        let mut request =
+            built.ok().filter(|it| wanted.path.starts_with('/') && it.method() != "CONNECT").ok_or_else(|| {
+                invalid(format!("{:?} and {:?} are not a method and an encoded path", wanted.method, wanted.path))
+            })?;
         *request.headers_mut() = headers;
         Ok(Prepared { client: self.context.http.client(&self.context.policy, &destination.route)?, origin, request })
     }

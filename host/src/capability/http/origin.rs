@@ -89,7 +89,8 @@ mod tests {
 
     #[test]
     fn a_bad_url_is_refused_and_a_login_in_one_is_not_repeated() {
-        for url in ["", "10.0.0.1:8443", "ftp://a", "https://a:99999", "https://a?b", "unix://a", "https://u:hunter2@a"] {
+        for url in ["", "10.0.0.1:8443", "ftp://a", "https://a:99999", "https://a?b", "unix://a", "https://u:hunter2@a"]
+        {
             let failure = Origin::parse(url).unwrap_err();
             assert!(failure.reason == "InvalidURL" && !failure.message.contains("hunter2"), "{url}");
         }

@@ -131,14 +131,17 @@ impl Session {
         let Some(name) = &server.secret else { return Ok(None) };
         loop {
             let secret: Arc<Secret> = self.secret(name).await?;
-            if let Some((certificate, key)) = IDENTITIES.iter().find(|it| secret.text(it.0).or(secret.text(it.1)).is_some()) {
+            if let Some((certificate, key)) =
+                IDENTITIES.iter().find(|it| secret.text(it.0).or(secret.text(it.1)).is_some())
+            {
                 let text = |key| secret.text(key).ok_or_else(|| secret.lacks(key));
                 return Ok(Some(Identity { certificate: text(certificate)?, key: text(key)? }));
             }
             if !server.make_identity {
                 return Ok(None);
             }
-            let made = Identity::generate(&format!("capw {}", secret.id)).map_err(|error| invalid(error.to_string()))?;
+            let made =
+                Identity::generate(&format!("capw {}", secret.id)).map_err(|error| invalid(error.to_string()))?;
             self.add_to_secret(&secret, &[(IDENTITIES[0].0, &made.certificate), (IDENTITIES[0].1, &made.key)]).await?;
         }
     }

@@ -15,7 +15,10 @@ pub enum Trust {
     /// In PEM.
     Authority(String),
     /// The SHA-256 of one certificate, whatever its names and dates. `source` is where to change it.
-    Pinned { fingerprint: String, source: String },
+    Pinned {
+        fingerprint: String,
+        source: String,
+    },
     /// Only to learn a fingerprint, with nothing sent.
     Any,
 }
@@ -61,7 +64,8 @@ pub fn provider() -> crypto::CryptoProvider {
 pub fn config(trust: &Trust, identity: Option<&Identity>) -> Result<ClientConfig> {
     let provider = provider();
     let pin = |expected| Arc::new(Pin { expected, algorithms: provider.signature_verification_algorithms });
-    let builder = ClientConfig::builder_with_provider(Arc::new(provider.clone())).with_safe_default_protocol_versions()?;
+    let builder =
+        ClientConfig::builder_with_provider(Arc::new(provider.clone())).with_safe_default_protocol_versions()?;
     let builder = match trust {
         Trust::SystemRoots => builder.with_platform_verifier()?,
         Trust::Authority(pem) => {
@@ -162,7 +166,10 @@ mod tests {
         let pairs: Vec<String> = (0..64).step_by(2).map(|start| plain[start..start + 2].to_uppercase()).collect();
         let openssl = format!("sha256 Fingerprint={}\n", pairs.join(":"));
         for given in [&pem, &pem.replace('\n', "\r\n"), &plain, &format!("sha256:{plain}"), &openssl] {
-            assert!(Trust::pinned(given, "s".into()) == Ok(Trust::Pinned { fingerprint: plain.clone(), source: "s".into() }));
+            assert!(
+                Trust::pinned(given, "s".into())
+                    == Ok(Trust::Pinned { fingerprint: plain.clone(), source: "s".into() })
+            );
         }
         assert!(Trust::pinned(&plain[..12], "s".into()).is_err());
     }
