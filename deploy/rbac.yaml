@@ -23,9 +23,15 @@ rules:
     resources: [machines]
     verbs: [delete]
   # Plugins bring their kinds at run time, so these cannot be listed.
-  - apiGroups: [infrastructure.cluster.x-k8s.io]
+  - apiGroups: [infrastructure.cluster.x-k8s.io, controlplane.cluster.x-k8s.io]
     resources: ["*"]
     verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [ipam.cluster.x-k8s.io]
+    resources: [ipaddressclaims]
+    verbs: [get, create]
+  - apiGroups: [ipam.cluster.x-k8s.io]
+    resources: [ipaddresses]
+    verbs: [get]
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get, create, patch]
@@ -33,9 +39,10 @@ rules:
     resources: [providerplugins]
     verbs: [get, list, watch, create, update, delete]
   # Only the metadata of labelled Secrets is watched. `patch` adds clusterctl's move label, pins and client certificates.
+  # `create` is for a control plane's authority and kubeconfig.
   - apiGroups: [""]
     resources: [secrets]
-    verbs: [get, list, watch, patch]
+    verbs: [get, list, watch, create, patch]
   - apiGroups: [""]
     resources: [events]
     verbs: [create]

@@ -15,7 +15,8 @@ spec:
     version: ${KUBERNETES_VERSION}
     variables:
       - {name: image, value: "${LXD_IMAGE}"}
-      - {name: secret, value: "${LXD_SECRET:=}"}
+      - name: secret
+      value: ${LXD_SECRET:=""}
     controlPlane:
       replicas: ${CONTROL_PLANE_MACHINE_COUNT}
     workers:

@@ -24,7 +24,7 @@ metadata:
   name: ${CLUSTER_NAME}
 spec:
   secretRef:
-    name: "${LXD_SECRET:=}"
+    name: ${LXD_SECRET:=""}
 ---
 apiVersion: controlplane.cluster.x-k8s.io/v1beta2
 kind: KubeadmControlPlane

@@ -2,16 +2,27 @@
 
 mod bindings {
     wasmtime::component::bindgen!({
-        path: "../wit",
+        path: "kit/wit",
         world: "plugin",
         imports: { default: async },
         exports: { default: async },
-        additional_derives: [PartialEq],
+        additional_derives: [PartialEq, serde::Serialize, serde::Deserialize],
     });
 }
 
+/// The one export that a plugin may lack.
+pub mod importer {
+    #[derive(wasmtime::component::ComponentType, wasmtime::component::Lift)]
+    #[component(record)]
+    pub struct Imported {
+        pub manifests: Vec<String>,
+        #[component(name = "left-out")]
+        pub left_out: Vec<String>,
+    }
+}
+
 pub use bindings::capw::provider::types::{Failure, Pairs};
-pub use bindings::capw::provider::{bootstrap, contract, http, kube, log, objects, secrets, ssh, types};
+pub use bindings::capw::provider::{bootstrap, contract, formats, http, kube, log, objects, secrets, ssh, types};
 pub use bindings::exports::capw::provider::provider::{
     Column, Condition, Description, Kind, Outcome, Report, Request, Role, Setting, Validation, Wait,
 };

@@ -4,6 +4,8 @@
 //! | Module | Job |
 //! |---|---|
 //! | [`cli`] | the commands |
+//! | [`authoring`] | new plugins, their builds, and the changes between versions |
+//! | [`conformance`] | the kit that tests a plugin with no cluster |
 //! | [`registry`] | ConfigMap, to compiled plugin, to CRDs, to running controllers |
 //! | [`contract`] | the Cluster API rules |
 //! | [`capability`] | what a plugin can do, and the policy that guards it |
@@ -14,10 +16,12 @@
 //! | [`interface`] | the bindings of `wit/` |
 
 pub mod api;
+pub mod authoring;
 pub mod capability;
 pub mod child;
 pub mod cli;
 pub mod cloud_config;
+pub mod conformance;
 pub mod contract;
 pub mod interface;
 pub mod registry;

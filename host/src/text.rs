@@ -1,7 +1,31 @@
 //! Small text functions that several modules share.
 
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
-use std::error::Error;
+use std::{error::Error, fs::File, io::Read, path::Path};
+
+const FILE_BYTES: u64 = 4 << 20;
+
+/// UTF-8, or what a byte order mark says.
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+/// A file that a person wrote.
+pub fn read(file: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    File::open(file)?.take(FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= FILE_BYTES, "it is over {} MiB", FILE_BYTES >> 20);
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
+    (!is_damaged).then(|| text.into_owned()).context("it is not UTF-8 text")
+}
+
+/// Those that are not empty. No error quotes the text.
+pub fn yaml_documents(text: &str) -> Result<Vec<Value>> {
+    let options = serde_saphyr::options! { with_snippet: false, strict_booleans: true };
+    Ok(serde_saphyr::from_multiple_with_options(text, options)?)
+}
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))

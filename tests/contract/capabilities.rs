@@ -58,13 +58,13 @@ fn g8_a_secret_needs_its_owners_label_and_its_value_a_grant() {
 #[test]
 fn g8_a_machine_may_read_its_own_bootstrap_data_and_no_other_secret_of_the_cluster() {
     let world = with_cluster(&["--grant", "secret-values"]);
-    world.cluster_secret("c-sa", json!({"tls.key": "private"}));
+    world.cluster_secret("c-sa", json!({"tls.crt": "public"}));
     world.cluster_secret("sibling", json!({"value": "private"}));
     world.machine(MACHINE, "m", json!({}), "#cloud-config\n");
     for (step, reason, cause) in [
         (json!(["bootstrap-data"]), "Denied", "`bootstrap-data"),
         (json!(["secret", "m", "value"]), "Denied", "`bootstrap-data"),
-        (json!(["secret", "c-sa", "tls.key"]), "Denied", "`workload-cluster"),
+        (json!(["secret", "c-sa", "tls.crt"]), "Denied", "`workload-cluster"),
         (json!(["secret", "sibling", "value"]), "SecretNotLabelled", "sibling"),
     ] {
         world.patch(MACHINE, "m", script(json!([step])));

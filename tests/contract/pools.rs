@@ -20,6 +20,8 @@ fn members(world: &World, count: usize, holds: impl Fn(&Value) -> bool) -> Vec<V
 fn mp1_mp2_mp3_mp4_mp5_a_pool_has_a_machine_for_each_instance_as_it_grows_changes_and_shrinks() {
     let world = with_cluster(&[]);
     world.cluster_secret("data", json!({"value": "12345"}));
+    // Core makes the Machines only once it reaches the workload cluster.
+    world.cluster_secret("c-kubeconfig", json!({"value": world.plane.kubeconfig().to_string()}));
     world.configure("qqqq0", json!({"grants": "bootstrap-data"}));
     world.create(POOL, "p", json!({"spec": {"template": {"address": "192.0.2.7", "steps": [["bootstrap-data"]]}}}));
     let reference = json!({"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": POOL, "name": "p"});

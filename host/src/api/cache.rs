@@ -84,6 +84,14 @@ impl<T: Cached> Cache<T> {
         }
     }
 
+    /// Fills the cache anew, in place of a watch.
+    pub async fn list(&self, client: &Client, resource: &Resource, namespace: &str) -> Result<(), super::Error> {
+        let objects: Vec<Object> = client.list(&resource.list_path(namespace)).await?;
+        *self.entries.write() =
+            objects.into_iter().map(|object| (object.id.clone(), Arc::new(object.into()))).collect();
+        Ok(())
+    }
+
     /// Keeps the cache current. Never returns.
     pub async fn follow(&self, client: &Client, resource: &Resource, scope: &Scope) {
         let mut unlisted = HashSet::new();

@@ -45,6 +45,12 @@ impl From<Error> for Failure {
 #[derive(Clone)]
 pub struct Client(pub(super) kube::Client);
 
+impl From<kube::Client> for Client {
+    fn from(client: kube::Client) -> Self {
+        Self(client)
+    }
+}
+
 impl Client {
     /// kube's own client speaks only HTTP/1.1, which costs a connection for each watch and far more CPU.
     pub fn new(config: kube::Config) -> anyhow::Result<Self> {
@@ -118,6 +124,14 @@ impl Client {
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>, Error> {
         self.send_if_found(Method::GET, path, None).await
+    }
+
+    pub async fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>, Error> {
+        #[derive(serde::Deserialize)]
+        struct List<T> {
+            items: Vec<T>,
+        }
+        Ok(self.send::<List<T>>(Method::GET, path, None).await?.items)
     }
 
     pub async fn send_if_found<T: DeserializeOwned>(

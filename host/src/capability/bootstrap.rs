@@ -47,6 +47,17 @@ impl bootstrap::Host for Session {
         self.bootstrap_program(metadata).await
     }
 
+    async fn authority(&mut self) -> Result<(String, String), Failure> {
+        self.admit_with("bootstrap-data")?;
+        if !self.context.collections[self.key.kind].resource.group.starts_with("controlplane.") {
+            return Err(Failure::lasting("Denied", "only a control plane is given the cluster's authority"));
+        }
+        let is_running = self.object.spec_as::<serde_json::Value>()["controlPlaneEndpoint"]["host"].is_string();
+        let secret = self.cluster_authority(!is_running).await?;
+        self.redactor.learn(secret.require("tls.key")?);
+        Ok((text::decode(secret.require("tls.crt")?), text::decode(secret.require("tls.key")?)))
+    }
+
     async fn log_end(&mut self, log: String) -> Result<String, Failure> {
         self.admit()?;
         self.redacted_end(&log).await

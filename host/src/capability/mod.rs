@@ -1,6 +1,7 @@
 //! What a plugin can do. A [`Session`] serves one call, for one object, and checks each request
 //! against the plugin's [`Policy`] before any I/O.
 
+mod authority;
 mod bootstrap;
 mod grant;
 mod http;
@@ -16,6 +17,7 @@ pub use grant::Grant;
 pub use http::tls_provider;
 pub use policy::Policy;
 pub use redact::Redactor;
+pub use secrets::PUBLIC_KEYS;
 
 use crate::api::{self, Client, Collection, Id, Object};
 use crate::child::Children;
@@ -73,6 +75,7 @@ pub struct Context {
     pub signals: Signals,
     ssh: ssh::Pool,
     http: http::Pool,
+    background: http::Background,
     locks: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
 }
 
@@ -85,14 +88,15 @@ impl Context {
         collections: Vec<Collection>,
         signals: Signals,
     ) -> Self {
-        let (ssh, http, locks) = Default::default();
-        Self { client, children, policy: Arc::new(policy), limits, collections, signals, ssh, http, locks }
+        let (ssh, http, background, locks) = Default::default();
+        Self { client, children, policy: Arc::new(policy), limits, collections, signals, ssh, http, background, locks }
     }
 
     /// Closes the connections that nobody has used lately.
     pub fn close_idle(&self) {
         self.ssh.close_idle();
         self.http.close_idle();
+        self.background.close_idle();
         self.locks.lock().retain(|_, lock| Arc::strong_count(lock) > 1);
     }
 }

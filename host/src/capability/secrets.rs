@@ -15,7 +15,7 @@ use std::{collections::BTreeMap, sync::Arc};
 /// What Cluster API keeps for a Cluster. Any of them is power over the workload cluster.
 const CLUSTER_SECRETS: [&str; 5] = ["kubeconfig", "ca", "etcd", "proxy", "sa"];
 /// Keys that say where a login is for, and are no secret.
-const PUBLIC: [&str; 4] = ["server", "project", "proxy", "region"];
+pub const PUBLIC_KEYS: [&str; 4] = ["server", "project", "proxy", "region"];
 /// Only the host uses these.
 const PRIVATE_KEYS: [&str; 3] = ["ssh-privatekey", "tls.key", "client-key"];
 /// Before a name, it means a Secret in the plugin namespace.
@@ -44,8 +44,7 @@ impl Secret {
 
     /// Without the byte order mark and last line break that a Secret made from a file keeps.
     pub fn text(&self, key: &str) -> Option<String> {
-        let text = String::from_utf8_lossy(self.get(key)?);
-        Some(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned()).filter(|it| !it.is_empty())
+        Some(crate::text::decode(self.get(key)?).trim_end_matches(['\r', '\n']).to_owned()).filter(|it| !it.is_empty())
     }
 
     /// A value that is to be sent to a server.
@@ -171,7 +170,10 @@ impl secrets::Host for Session {
         let shown = |key: &String| {
             let value = secret.text(key)?;
             // A URL can hold a login.
-            Some((key.clone(), if PUBLIC.contains(&&**key) && !value.contains('@') { value } else { String::new() }))
+            Some((
+                key.clone(),
+                if PUBLIC_KEYS.contains(&&**key) && !value.contains('@') { value } else { String::new() },
+            ))
         };
         Ok(secret.values.keys().filter_map(shown).collect())
     }

@@ -1,7 +1,7 @@
 //! A client for the object's workload cluster, from a kubeconfig that a tenant can write.
 
+use super::Session;
 use super::policy::{Place, resolve};
-use super::{Session, invalid};
 use crate::api::Client;
 use crate::interface::Failure;
 use anyhow::{Context, Result, ensure};
@@ -9,8 +9,7 @@ use kube::config::{Config, KubeConfigOptions, Kubeconfig};
 
 impl Session {
     pub async fn workload_client(&mut self, by_plugin: bool) -> Result<Client, Failure> {
-        let name =
-            format!("{}-kubeconfig", self.cluster.as_ref().ok_or_else(|| invalid("this object has no Cluster"))?);
+        let name = self.cluster_secret_name("kubeconfig")?;
         let refuse = |error: anyhow::Error| {
             Failure::passing("KubeconfigRefused", format!("the kubeconfig in Secret {name} is refused: {error}"))
         };

@@ -1,13 +1,15 @@
 //! The commands of `capw`.
 
+mod import;
 mod plugin;
 mod run;
 
-use anyhow::Result;
-use clap::{Parser, Subcommand};
-use std::process::ExitCode;
-
-const PLUGIN_NAMESPACE: &str = "capw-system";
+use anyhow::{Context, Result, ensure};
+use clap::{CommandFactory, Parser};
+use kube::config::{Config, KubeConfigOptions, Kubeconfig};
+use serde_json::Value;
+use std::io::{IsTerminal, Write};
+use std::{path::PathBuf, process::ExitCode};
 
 /// Runs Cluster API providers as sandboxed WebAssembly components.
 #[derive(Parser)]
@@ -15,30 +17,44 @@ const PLUGIN_NAMESPACE: &str = "capw-system";
 enum Command {
     /// Serve the plugins in the plugin namespace's ConfigMaps
     Run(run::Run),
-    /// Work with a plugin's file
+    /// Write, test, publish and install plugins
     #[command(subcommand)]
-    Plugin(Plugin),
-    #[command(hide = true)]
-    Compile,
-    #[command(hide = true)]
-    Translate,
+    Plugin(plugin::Command),
+    /// Print another tool's file as manifests
+    Import(import::Import),
+    /// Print a script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
-#[derive(Subcommand)]
-enum Plugin {
-    /// Print the ConfigMap that loads a plugin
-    Pack(plugin::Pack),
-    /// Show a plugin's kinds, settings and the capabilities that it asks for
-    Inspect(plugin::Inspect),
+#[derive(clap::Args)]
+struct Management {
+    /// The management cluster [default: $KUBECONFIG, ~/.kube/config, or the Pod's service account]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+struct PluginNamespace {
+    /// Where the plugins' ConfigMaps are. No object in it is reconciled
+    #[arg(id = "plugin_namespace", long = "plugin-namespace", value_name = "NS", default_value = "capw-system", value_parser = parse_label)]
+    name: String,
 }
 
 pub fn main() -> ExitCode {
-    let result = match Command::parse() {
-        Command::Run(command) => block_on(command.run()),
-        Command::Plugin(Plugin::Pack(command)) => block_on(command.run()),
-        Command::Plugin(Plugin::Inspect(command)) => block_on(command.run()),
-        Command::Compile => crate::sandbox::compile_as_child(),
-        Command::Translate => crate::cloud_config::translate_as_child(),
+    // The children's commands are kept from clap, which would offer them in completions.
+    let result = match std::env::args_os().nth(1).unwrap_or_default().to_str() {
+        Some("compile") => crate::sandbox::compile_as_child(),
+        Some("translate") => crate::cloud_config::translate_as_child(),
+        _ => match Command::parse() {
+            Command::Run(command) => block_on(command.run()),
+            Command::Plugin(command) => block_on(command.run()),
+            Command::Import(command) => block_on(command.run()),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Command::command(), "capw", &mut script);
+                print(&crate::text::decode(&script))
+            }
+        },
     };
     result.map_or_else(
         |error| {
@@ -57,6 +73,46 @@ fn block_on(command: impl Future<Output = Result<()>>) -> Result<()> {
     result
 }
 
-fn parse_namespace(text: &str) -> Result<String, &'static str> {
-    if crate::text::is_dns_label(text) { Ok(text.into()) } else { Err("not a namespace's name") }
+impl Management {
+    async fn config(&self) -> Result<Config> {
+        let Some(path) = &self.kubeconfig else {
+            return Config::infer()
+                .await
+                .ok()
+                .context("no cluster is configured: give --kubeconfig, or set KUBECONFIG");
+        };
+        let file = Kubeconfig::read_from(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await?)
+    }
+}
+
+fn parse_label(text: &str) -> Result<String, &'static str> {
+    if crate::text::is_dns_label(text) {
+        Ok(text.into())
+    } else {
+        Err("not up to 63 lower-case letters, digits and dashes")
+    }
+}
+
+/// A reader that has had enough, as `head` has, is no error.
+fn print(text: &str) -> Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+fn print_yaml<'a>(documents: impl IntoIterator<Item = &'a Value>) -> Result<()> {
+    print(&documents.into_iter().map(serde_saphyr::to_string).collect::<Result<Vec<_>, _>>()?.join("---\n"))
+}
+
+fn confirm(question: &str, yes: bool) -> Result<()> {
+    if yes {
+        return Ok(());
+    }
+    ensure!(std::io::stdin().is_terminal(), "nobody can be asked here: add --yes to agree");
+    eprint!("{question} [y/N] ");
+    let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
+    ensure!(answer.trim().to_lowercase().starts_with('y'), "nothing is changed");
+    Ok(())
 }

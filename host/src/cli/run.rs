@@ -1,24 +1,20 @@
 //! `capw run`.
 
-use super::{PLUGIN_NAMESPACE, parse_namespace};
+use super::{Management, PluginNamespace, parse_label};
 use crate::contract::{Capi, Host};
 use crate::{api::Client, child::Children, registry};
-use anyhow::{Context, Result, ensure};
-use kube::config::{Config, KubeConfigOptions, Kubeconfig};
-use std::path::PathBuf;
+use anyhow::{Result, ensure};
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, prelude::*};
 
 #[derive(clap::Args)]
 pub struct Run {
-    /// The management cluster [default: $KUBECONFIG, ~/.kube/config, or the Pod's service account]
-    #[arg(long, value_name = "FILE")]
-    kubeconfig: Option<PathBuf>,
-    /// Where the plugins' ConfigMaps are. No object in it is reconciled
-    #[arg(long, value_name = "NS", default_value = PLUGIN_NAMESPACE, value_parser = parse_namespace)]
-    plugin_namespace: String,
+    #[command(flatten)]
+    management: Management,
+    #[command(flatten)]
+    plugin_namespace: PluginNamespace,
     /// Reconcile only this namespace
-    #[arg(long, value_name = "NS", value_parser = parse_namespace)]
+    #[arg(long, value_name = "NS", value_parser = parse_label)]
     namespace: Option<String>,
     /// Reconcile only objects labelled cluster.x-k8s.io/watch-filter=VALUE
     #[arg(long, value_name = "VALUE")]
@@ -37,25 +33,17 @@ impl Run {
             .with(only_ours)
             .init();
         ensure!(
-            self.namespace.as_ref() != Some(&self.plugin_namespace),
+            self.namespace.as_ref() != Some(&self.plugin_namespace.name),
             "--namespace is the plugin namespace, where nothing is reconciled"
         );
 
-        let config = match &self.kubeconfig {
-            Some(path) => {
-                let file = Kubeconfig::read_from(path).with_context(|| format!("cannot read {}", path.display()))?;
-                Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await?
-            }
-            None => {
-                Config::infer().await.ok().context("no cluster is configured: give --kubeconfig, or set KUBECONFIG")?
-            }
-        };
+        let config = self.management.config().await?;
         let server = config.cluster_url.clone();
         let host = Host {
             client: Client::new(config)?,
             children: Children::of_this_program()?,
             capi: Capi::default(),
-            plugin_namespace: self.plugin_namespace,
+            plugin_namespace: self.plugin_namespace.name,
             namespace: self.namespace,
             watch_filter: self.watch_filter.filter(|value| !value.is_empty()),
         };

@@ -107,6 +107,7 @@ impl Cluster {
             service_domain: network.service_domain.clone(),
             api_server_port: network.api_server_port,
             control_plane_initialized: self.initialization.control_plane_initialized,
+            control_plane_kind: self.spec.control_plane_ref.as_ref().map(|it| it.kind.to_string()),
             infrastructure: None,
         }
     }
@@ -284,6 +285,11 @@ impl Capi {
             self.machines.follow(client, &machines, &scope),
             self.pools.follow(client, &pools, &scope)
         );
+    }
+
+    pub(super) async fn list(&self, client: &Client, namespace: &str) -> Result<(), crate::api::Error> {
+        self.clusters.list(client, &resource("Cluster"), namespace).await?;
+        self.machines.list(client, &resource("Machine"), namespace).await
     }
 
     pub(super) async fn listed(&self) {

@@ -8,9 +8,9 @@ use super::queue::{Next, Queue};
 use crate::api::{self, Cache, Change, Client, Collection, Object, Resource, Scope, keys};
 use crate::capability::{Context, Key, Policy, Session, Signal, Signals};
 use crate::child::Children;
-use crate::interface::Pairs;
-use crate::sandbox::Runner;
-use futures::{FutureExt, future::join_all};
+use crate::interface::{Pairs, Request};
+use crate::sandbox::{Ended, Limits, Runner, Verb};
+use futures::{FutureExt, future::BoxFuture, future::join_all};
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::{JoinHandle, JoinSet};
@@ -26,8 +26,20 @@ pub struct Host {
     pub watch_filter: Option<String>,
 }
 
+/// Calls a plugin. The conformance kit puts its own in between.
+pub trait Caller: Send + Sync {
+    fn call(&self, verb: Verb, request: Request, session: Session) -> BoxFuture<'_, Ended<Session>>;
+}
+
+impl Caller for Runner<Session> {
+    fn call(&self, verb: Verb, request: Request, session: Session) -> BoxFuture<'_, Ended<Session>> {
+        Box::pin(async move { Runner::call(self, verb, &request, session).await })
+    }
+}
+
 pub struct Plugin {
-    pub runner: Runner<Session>,
+    pub caller: Box<dyn Caller>,
+    pub limits: Limits,
     pub kinds: Vec<Served>,
     pub policy: Policy,
     pub settings: Pairs,
@@ -37,22 +49,19 @@ pub struct Plugin {
 pub(super) struct Shared {
     pub host: Arc<Host>,
     pub context: Arc<Context>,
-    pub runner: Runner<Session>,
+    pub caller: Box<dyn Caller>,
     pub kinds: Vec<Served>,
     pub settings: Pairs,
     pub events: Events,
 }
 
-pub struct Controller {
-    stop: oneshot::Sender<()>,
-    task: JoinHandle<()>,
-}
-
-impl Controller {
-    pub fn start(host: Arc<Host>, Plugin { runner, mut kinds, policy, settings }: Plugin) -> Self {
+impl Shared {
+    pub fn new(
+        host: Arc<Host>,
+        Plugin { caller, limits, mut kinds, policy, settings }: Plugin,
+        signals: Signals,
+    ) -> Self {
         kinds.retain(|kind| kind.is_reconciled);
-        let (sender, receiver) = mpsc::unbounded_channel();
-        let signals = Signals(sender);
         let collection = |(kind, served): (usize, &Served)| {
             let signals = signals.clone();
             let cache = Cache::new(move |id, change: Change<Object>| {
@@ -67,10 +76,21 @@ impl Controller {
         let events = Events::new(host.client.clone(), &policy.plugin);
         let collections = kinds.iter().enumerate().map(collection).collect();
         let (client, children) = (host.client.clone(), host.children.clone());
-        let context = Arc::new(Context::new(client, children, policy, runner.limits, collections, signals));
-        host.capi.subscribe(&context);
+        let context = Arc::new(Context::new(client, children, policy, limits, collections, signals));
+        Self { host, context, caller, kinds, settings, events }
+    }
+}
 
-        let shared = Arc::new(Shared { host, context, runner, kinds, settings, events });
+pub struct Controller {
+    stop: oneshot::Sender<()>,
+    task: JoinHandle<()>,
+}
+
+impl Controller {
+    pub fn start(host: Arc<Host>, plugin: Plugin) -> Self {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        let shared = Arc::new(Shared::new(host, plugin, Signals(sender)));
+        shared.host.capi.subscribe(&shared.context);
         let (stop, stopped) = oneshot::channel();
         let task = tokio::spawn(async move {
             let mut passes = JoinSet::new();

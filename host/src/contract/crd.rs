@@ -1,5 +1,6 @@
 //! A plugin's description to its CRDs: the contract's fields and labels merged in, and the templates derived.
 
+use super::addresses;
 use super::role::{self, Role};
 use super::schema::{Part, structural};
 use super::status::conditions_schema;
@@ -23,6 +24,7 @@ pub struct Served {
     pub(super) role: &'static Role,
     pub(super) is_reconciled: bool,
     pub(super) provider_id_pattern: Option<String>,
+    pub(super) takes_addresses: bool,
     pub(super) reserved_status: Vec<String>,
 }
 
@@ -50,13 +52,22 @@ pub fn served_kinds(description: &Description) -> Result<Vec<(Served, Value)>> {
     Ok(kinds)
 }
 
+fn own_spec(kind: &Kind) -> Result<Value> {
+    let spec = structural(&kind.spec_schema, Part::Spec).context("the schema of its spec")?;
+    add_fields(
+        spec,
+        if kind.takes_addresses { json!({addresses::FIELD: addresses::schema()}) } else { json!({}) },
+        "spec",
+    )
+}
+
 fn pool_of(machine: &Kind) -> Result<Kind> {
     let mut spec = json!({
         "type": "object",
         "description": format!("A pool of machines of kind {}, for a MachinePool.", machine.name),
         "properties": {},
     });
-    add_field(&mut spec, "template", structural(&machine.spec_schema, Part::Spec)?);
+    add_field(&mut spec, "template", own_spec(machine)?);
     spec["properties"]["template"]["description"] = "Each member's spec. A change replaces them, one at a time.".into();
     Ok(Kind {
         name: format!("{}Pool", machine.name),
@@ -65,6 +76,7 @@ fn pool_of(machine: &Kind) -> Result<Kind> {
         short_names: Vec::new(),
         columns: Vec::new(),
         validations: Vec::new(),
+        takes_addresses: false,
         ..machine.clone()
     })
 }
@@ -81,7 +93,7 @@ fn with_template(plugin: &str, kind: &Kind, role: &'static Role) -> Result<Vec<(
         "its schemas are over {} KiB",
         SCHEMA_BYTES >> 10
     );
-    let own_spec = structural(&kind.spec_schema, Part::Spec).context("the schema of its spec")?;
+    let own_spec = own_spec(kind)?;
     let own_status = structural(&kind.status_schema, Part::Status).context("the schema of its status")?;
     // Core would copy it over the Machine's.
     ensure!(
@@ -115,7 +127,9 @@ fn with_template(plugin: &str, kind: &Kind, role: &'static Role) -> Result<Vec<(
     // Templates are left mutable: a CEL rule cannot tell ClusterClass's dry runs from real changes.
     let is_machine = role.is(&role::MACHINE);
     let template_role = if is_machine { &role::MACHINE_TEMPLATE } else { &role::RESOURCE };
-    let template = served(kind, &format!("{}Template", kind.name), template_role, is_machine && kind.reports_capacity);
+    let mut template =
+        served(kind, &format!("{}Template", kind.name), template_role, is_machine && kind.reports_capacity);
+    template.resource.group = role.group.into();
     let strings = json!({"type": "object", "additionalProperties": {"type": "string"}});
     let mut content = json!({"type": "object", "properties": {"metadata": {"type": "object", "properties": {"labels": strings, "annotations": strings}}}});
     add_field(&mut content, "spec", add_fields(own_spec, (role.spec_fields)(), "spec")?);
@@ -138,6 +152,7 @@ fn served(kind: &Kind, name: &str, role: &'static Role, is_reconciled: bool) -> 
         role,
         is_reconciled,
         provider_id_pattern: kind.provider_id_pattern.clone(),
+        takes_addresses: kind.takes_addresses && role.is(&role::MACHINE),
         reserved_status: status_fields(role).as_object().into_iter().flatten().map(|(name, _)| name.clone()).collect(),
     }
 }

@@ -5,6 +5,7 @@
 //!   -> plugin call -> role maps the report to spec and status -> write what changed
 //! ```
 
+mod addresses;
 mod capi;
 mod controller;
 mod crd;
@@ -17,9 +18,11 @@ mod queue;
 mod role;
 mod schema;
 mod status;
+mod stepper;
 
 pub use capi::Capi;
-pub use controller::{Controller, Host, Plugin};
+pub use controller::{Caller, Controller, Host, Plugin};
 pub use crd::{Served, served_kinds};
 pub use schema::lost_fields;
 pub use status::{condition_json, conditions_schema};
+pub use stepper::Stepper;

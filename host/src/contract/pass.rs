@@ -6,13 +6,13 @@ use super::crd::Served;
 use super::lifecycle::{Step, decide};
 use super::queue::Next;
 use super::role::{self, Spec};
-use super::status::{self, NODE_LINKED, PAUSED, READY, Update};
-use super::{node, pool};
+use super::status::{self, AVAILABLE, NODE_LINKED, PAUSED, READY, Update};
+use super::{addresses, node, pool};
 use crate::api::{self, Object, keys};
 use crate::capability::{Key, Session, Topic};
-use crate::interface::contract::{Facts, Provisioned};
+use crate::interface::contract::{AllottedAddress, ControlPlane, Facts, Provisioned};
 use crate::interface::log::Level;
-use crate::interface::{Failure, Outcome, Report, Request};
+use crate::interface::{Condition, Failure, Outcome, Report, Request};
 use crate::sandbox::Verb;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
@@ -71,13 +71,18 @@ fn update_for(outcome: &Outcome) -> Update {
     }
 }
 
+/// The older the object, the less hurry.
+fn poll_delay(object: &Object) -> Duration {
+    Duration::from_secs(((Timestamp::now().as_second() - object.created) / 20).clamp(1, 60) as u64)
+}
+
 /// `latest` has the last word on each default delay.
 fn next_after(outcome: &Outcome, latest: impl Fn(Duration) -> Duration) -> Next {
     match outcome {
         Outcome::Done => Next::Settled(latest(RESYNC)),
         Outcome::Waiting(_) => Next::After(latest(WHILE_WAITING)),
         Outcome::Failed(Failure { retry: true, .. }) => Next::Retry(latest(RESYNC)),
-        Outcome::Failed(_) => Next::After(latest(RESYNC)),
+        Outcome::Failed(_) => Next::Failed(latest(RESYNC)),
     }
 }
 
@@ -121,9 +126,10 @@ impl Pass<'_> {
         let context = &self.shared.context;
         let cluster = self.owners.cluster.as_ref().map(|cluster| {
             let mut facts = cluster.facts();
-            if self.served.role.is(&role::CLUSTER) {
-                facts.endpoint = facts.endpoint.or(spec.control_plane_endpoint.valid());
-            } else if let Some(key) = cluster.spec.infrastructure_ref.key_in(context, &cluster.id) {
+            facts.endpoint = facts.endpoint.or(spec.control_plane_endpoint.valid());
+            if !self.served.role.is(&role::CLUSTER)
+                && let Some(key) = cluster.spec.infrastructure_ref.key_in(context, &cluster.id)
+            {
                 session.follow(Topic::Object(key.clone()));
                 facts.infrastructure =
                     context.collections[key.kind].cache.get(&key.id).map(|object| object.for_plugin());
@@ -142,10 +148,36 @@ impl Pass<'_> {
             }
             facts
         });
-        Facts { cluster, machine, control_plane: None }
+        let control_plane = self
+            .served
+            .role
+            .is(&role::CONTROL_PLANE)
+            .then(|| ControlPlane { version: spec.version, members: Vec::new() });
+        Facts { cluster, machine, control_plane }
+    }
+
+    /// Fails with what to report in place of a call.
+    async fn allotted_addresses(&self, verb: Verb, session: &Session) -> Result<Vec<AllottedAddress>, Report> {
+        let (true, Verb::Reconcile, Some(cluster)) = (self.served.takes_addresses, verb, &session.cluster) else {
+            return Ok(Vec::new());
+        };
+        let claimed = addresses::claim(&self.shared.host.client, &self.served.resource, &session.object, cluster).await;
+        claimed.map_err(Outcome::Failed)?.ok_or_else(|| {
+            let waiting = Outcome::waiting(
+                "WaitingForAddress",
+                "its IPAddressClaims have no address yet: check the pools and their provider",
+            );
+            Report { recheck_seconds: Some(poll_delay(&session.object).as_secs() as u32), ..waiting.into() }
+        })
     }
 
     async fn call(&self, verb: Verb, session: Session) -> (Session, Report) {
+        let mut facts = self.facts(&session);
+        match (self.allotted_addresses(verb, &session).await, &mut facts.machine) {
+            (Err(report), _) => return (session, report),
+            (Ok(addresses), Some(machine)) => machine.allotted_addresses = addresses,
+            (Ok(_), None) => {}
+        }
         let mut object = session.object.for_plugin();
         let template = self.served.role.is(&role::MACHINE_TEMPLATE);
         if template {
@@ -156,13 +188,13 @@ impl Pass<'_> {
             kind: self.served.plugins_kind.clone(),
             template,
             object,
-            facts: self.facts(&session),
+            facts,
             settings: self.shared.settings.clone(),
             now: Timestamp::now().as_second() as u64,
             deleting_since: session.object.deleted.map(|time| time as u64),
             random: RandomState::new().hash_one(()),
         };
-        let ended = self.shared.runner.call(verb, &request, session).await;
+        let ended = self.shared.caller.call(verb, request, session).await;
         let mut session = ended.capabilities;
         session.end_call();
         for (level, line) in ended.log {
@@ -223,13 +255,20 @@ impl Pass<'_> {
         verb: Verb,
         report: Report,
     ) -> Result<(Outcome, Option<Duration>), api::Error> {
-        let Report { mut outcome, provisioned, status, conditions, .. } = report;
+        let Report { mut outcome, mut provisioned, status, conditions, .. } = report;
         let invalid = |message: &str| api::Error { code: 422, message: message.into() };
         let plugin_fields = match status {
             Some(text) if text.len() > STATUS_BYTES => return Err(invalid("its status is over 64 KiB")),
             Some(text) => serde_json::from_str(&text).map_err(|_| invalid("its status is not a JSON object"))?,
             None => None,
         };
+
+        let is_control_plane = self.served.role.is(&role::CONTROL_PLANE);
+        if let (Some(Provisioned::ControlPlane(running)), true) = (&provisioned, is_control_plane)
+            && let Err(failure) = session.keep_kubeconfig(&running.endpoint).await
+        {
+            (outcome, provisioned) = (Outcome::Failed(failure), None);
+        }
 
         let mut contract_fields = None;
         match provisioned
@@ -258,6 +297,14 @@ impl Pass<'_> {
         let plugin_conditions = Some(conditions);
         let mut update =
             Update { plugin_fields, plugin_conditions, contract_fields, is_unknown, ..update_for(&outcome) };
+        if is_control_plane {
+            // It serves as soon as it is reported, while workers may still be joining.
+            let available = match update.contract_fields {
+                Some(_) => status::condition(AVAILABLE, true, AVAILABLE, ""),
+                None => Condition { name: AVAILABLE.into(), ..status::ready(&outcome) },
+            };
+            update.conditions.push(available);
+        }
         let mut relink = None;
         if let (Some(Provisioned::Machine(instance)), Some(machine), true) =
             (&provisioned, &self.owners.machine, update.contract_fields.is_some())
@@ -266,9 +313,8 @@ impl Pass<'_> {
             && status::find(&self.previous, NODE_LINKED)["status"] != "True"
         {
             // A control plane that has booted is tried at once, which tells if its endpoint is out of reach.
-            // The first report must not wait for a Node. Later, the older the machine, the less hurry.
-            let age = (Timestamp::now().as_second() - session.object.created).max(0) as u64;
-            relink = Some(Duration::from_secs((age / 20).clamp(1, 60)));
+            // The first report must not wait for a Node.
+            relink = Some(poll_delay(&session.object));
             if status::is_provisioned(&self.previous) {
                 let linked = node::link(session, instance, machine.id.name()).await;
                 relink = relink.filter(|_| !linked.holds);

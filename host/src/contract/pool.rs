@@ -11,7 +11,6 @@ use crate::capability::{Key, Session, Topic};
 use crate::interface::Outcome;
 use crate::text;
 use http::Method;
-use serde::Deserialize;
 use serde_json::{Value, json};
 use std::sync::Arc;
 
@@ -151,16 +150,12 @@ impl Pool<'_> {
     }
 
     async fn fetch_members(&self) -> Result<Vec<Arc<Object>>, Error> {
-        #[derive(Deserialize)]
-        struct List {
-            items: Vec<Arc<Object>>,
-        }
         let path = format!(
             "{}?labelSelector={}",
             self.collection.resource.list_path(self.object.id.namespace()),
             keys::POOL_NAME
         );
-        Ok(self.collection.client.send::<List>(Method::GET, &path, None).await?.items)
+        self.collection.client.list(&path).await
     }
 
     async fn add(&self, owner: &MachinePool, members: &[Member], count: usize) -> Result<(), Error> {

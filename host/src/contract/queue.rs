@@ -21,6 +21,8 @@ pub enum Next {
     /// All is well, so the backoff starts over.
     Settled(Duration),
     After(Duration),
+    /// It has failed, and no retry would help.
+    Failed(Duration),
     /// With backoff, but after this long at the latest.
     Retry(Duration),
     /// After this long, and not for any signal before.
@@ -113,7 +115,7 @@ impl Queue {
                 slot.failures = 0;
                 Some(delay)
             }
-            Next::After(delay) => Some(delay),
+            Next::After(delay) | Next::Failed(delay) => Some(delay),
             Next::NotBefore(delay) => {
                 slot.paced_until = Instant::now() + PACE * BURST + delay;
                 Some(delay)

@@ -86,19 +86,41 @@ pub static MACHINE: Role = Role {
     },
     columns: &[("ProviderID", ".spec.providerID")],
     blocked: |owners| {
-        if !owners.cluster.as_ref()?.initialization.infrastructure_provisioned {
-            Some(Outcome::waiting(
-                "WaitingForClusterInfrastructure",
-                "the Cluster's infrastructure is not yet provisioned",
-            ))
-        } else if owners.bootstrap_secret().is_none() {
-            Some(Outcome::waiting("WaitingForBootstrapData", "the Machine has no bootstrap data yet"))
-        } else {
-            None
-        }
+        let no_data = || Outcome::waiting("WaitingForBootstrapData", "the Machine has no bootstrap data yet");
+        awaits_infrastructure(owners).or_else(|| owners.bootstrap_secret().is_none().then(no_data))
     },
     ..RESOURCE
 };
+
+/// One that has no Machines.
+pub static CONTROL_PLANE: Role = Role {
+    group: "controlplane.cluster.x-k8s.io",
+    kind_ending: "ControlPlane",
+    owner: Some("Cluster"),
+    spec_fields: || {
+        let mut fields = (CLUSTER.spec_fields)();
+        fields["version"] = json!({"type": "string", "maxLength": 256, "pattern": r"^v[0-9]+\.[0-9]+\.[0-9]+", "description": "Of Kubernetes, such as v1.34.3."});
+        fields
+    },
+    status_fields: || {
+        json!({
+            "initialization": {"type": "object", "properties": {"controlPlaneInitialized": {"type": "boolean"}}},
+            "externalManagedControlPlane": {"type": "boolean"},
+            "version": {"type": "string", "description": "The lowest that runs."},
+            "versions": {"type": "array", "items": {"type": "object", "properties": {"version": {"type": "string"}, "replicas": {"type": "integer"}}}},
+        })
+    },
+    columns: &[("Version", ".status.version"), ("Endpoint", ".spec.controlPlaneEndpoint.host")],
+    blocked: awaits_infrastructure,
+    ..RESOURCE
+};
+
+fn awaits_infrastructure(owners: &Owners) -> Option<Outcome> {
+    let is_provisioned = owners.cluster.as_ref()?.initialization.infrastructure_provisioned;
+    (!is_provisioned).then(|| {
+        Outcome::waiting("WaitingForClusterInfrastructure", "the Cluster's infrastructure is not yet provisioned")
+    })
+}
 
 /// The host serves this role itself, with members of a machine kind.
 pub static POOL: Role = Role {
@@ -136,6 +158,7 @@ fn provisioning_fields(mut fields: Value) -> Value {
 #[serde(default, rename_all = "camelCase")]
 pub struct Spec {
     pub control_plane_endpoint: Endpoint,
+    pub version: Option<String>,
     #[serde(rename = "providerID")]
     pub provider_id: Option<String>,
     #[serde(rename = "providerIDList")]
@@ -154,8 +177,11 @@ impl Role {
         Ok(match role {
             interface::Role::Cluster => &CLUSTER,
             interface::Role::Machine => &MACHINE,
+            interface::Role::ControlPlane => &CONTROL_PLANE,
             interface::Role::Resource => &RESOURCE,
-            other => bail!("this capw serves the roles cluster, machine and resource, and not {other:?}"),
+            other => {
+                bail!("this capw serves the roles cluster, machine, control-plane and resource, and not {other:?}")
+            }
         })
     }
 
@@ -208,6 +234,24 @@ impl Role {
                         return refuse("ProviderIDChanged", message);
                     }
                 }
+            }
+            Provisioned::ControlPlane(running) if self.is(&CONTROL_PLANE) => {
+                let mut versions: Vec<&String> = running.versions.iter().collect();
+                versions.sort_by_cached_key(|it| {
+                    it.split(['v', '.', '-', '+']).filter_map(|part| part.parse().ok()).collect::<Vec<u32>>()
+                });
+                let counted = versions
+                    .chunk_by(|one, other| one == other)
+                    .map(|same| json!({"version": same[0], "replicas": same.len()}));
+                status = json!({
+                    "initialization": {"controlPlaneInitialized": true},
+                    "externalManagedControlPlane": true,
+                    "version": versions.first(),
+                    "versions": counted.collect::<Value>(),
+                });
+                let endpoint =
+                    json!({"controlPlaneEndpoint": {"host": running.endpoint.host, "port": running.endpoint.port}});
+                spec.control_plane_endpoint.valid().is_none().then_some(endpoint)
             }
             Provisioned::MachineTemplate(capacity) if self.is(&MACHINE_TEMPLATE) => {
                 status = json!({

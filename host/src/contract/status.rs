@@ -11,7 +11,8 @@ use serde_json::{Map, Value, json};
 pub const READY: &str = "Ready";
 pub const PAUSED: &str = "Paused";
 pub const NODE_LINKED: &str = "NodeLinked";
-const HOSTS_OWN: [&str; 3] = [READY, PAUSED, NODE_LINKED];
+pub const AVAILABLE: &str = "Available";
+const HOSTS_OWN: [&str; 4] = [READY, PAUSED, NODE_LINKED, AVAILABLE];
 const PLUGIN_CONDITIONS: usize = 16;
 const MESSAGE_BYTES: usize = 6000;
 

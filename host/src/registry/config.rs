@@ -56,6 +56,11 @@ impl Config {
         plugin.settings.iter().filter_map(valued).collect()
     }
 
+    /// What the plugin asks for, and has no grant for.
+    pub fn ungranted<'a>(&'a self, plugin: &'a Description) -> impl Iterator<Item = &'a String> {
+        plugin.capabilities.iter().filter(|asked| self.grants.iter().all(|grant| grant.capability() != *asked))
+    }
+
     pub fn problems(&self, plugin: &Description) -> Vec<String> {
         let known: Vec<&str> = plugin.settings.iter().map(|setting| setting.name.as_str()).collect();
         let unknown = self.settings.keys().filter(|name| !known.contains(&name.as_str()));

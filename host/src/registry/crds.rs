@@ -10,7 +10,7 @@ use http::Method;
 use serde_json::{Value, json};
 use std::time::Duration;
 
-const PATH: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+pub const PATH: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 /// Of what we last wrote. The server adds defaults, so the CRD itself cannot be compared.
 const DIGEST: &str = "capw.cluster.x-k8s.io/digest";
 

@@ -4,7 +4,7 @@
 use super::config::{self, Config};
 use super::crds::{self, Mode};
 use super::package::{self, LAST_GOOD};
-use super::provider_plugin::Reporter;
+use super::provider_plugin::{self, Reporter};
 use super::{Registry, config_maps};
 use crate::api::{self, Id, keys};
 use crate::capability::{Policy, Session};
@@ -26,7 +26,7 @@ pub struct Loaded {
     pub digest: String,
     pub description: Description,
     pub kinds: Vec<(Served, Value)>,
-    compiled: Compiled,
+    pub compiled: Compiled,
 }
 
 impl Loaded {
@@ -58,7 +58,7 @@ pub struct Keeper {
     registry: Arc<Registry>,
     name: String,
     running: Option<Running>,
-    /// By digest, the last components that were loaded, so that none is compiled again at each retry.
+    /// By their identity, the last components that were loaded, so that none is compiled again at each retry.
     recent: Vec<(String, Result<Arc<Loaded>, Failure>)>,
     logged: Option<(Value, Result<(), Failure>)>,
 }
@@ -93,6 +93,8 @@ impl Keeper {
             self.registry.host.client.delete(&self.path(LAST_GOOD)).await?;
             return self.reporter().withdraw().await.map(|()| false);
         };
+        let version = |it: &ConfigMap| it.metadata.resource_version.clone().unwrap_or_default();
+        let observed = provider_plugin::observed(&version(&source), config.as_ref().map(version).as_deref());
         let config = Config::parse(&config.and_then(|config| config.data).unwrap_or_default());
         let kinds = package::kinds(&source);
 
@@ -110,12 +112,12 @@ impl Keeper {
             Ok((loaded, kinds)) => {
                 self.save(&source, last_good).await?;
                 self.serve(loaded.clone(), kinds.clone(), &config).await;
-                self.recent.retain(|(digest, _)| *digest == loaded.digest);
+                self.recent.truncate(1);
                 self.find_fault(&loaded, &kinds, &config)
             }
             Err(failure) => Err(self.fall_back(failure, last_good, kinds, &config).await),
         };
-        let status = self.status();
+        let mut status = self.status();
         if self.logged.replace((status.clone(), verdict.clone())).is_none_or(|it| it.0 != status || it.1 != verdict) {
             let (plugin, version) = (&self.name, status["version"].as_str());
             match &verdict {
@@ -123,6 +125,7 @@ impl Keeper {
                 Err(failure) => tracing::warn!(plugin, version, reason = failure.reason, detail = failure.message),
             }
         }
+        status["observed"] = observed.into();
         self.reporter().report(status, &verdict).await?;
         Ok(verdict.is_err_and(|failure| failure.retry))
     }
@@ -178,12 +181,18 @@ impl Keeper {
                 format!("ConfigMap {name} cannot be loaded: {error:#}. Make it again with `capw plugin pack`"),
             )
         };
-        let wasm = package::component(config_map).map_err(refuse)?;
-        let digest = digest(&wasm);
-        if let Some(index) = self.recent.iter().position(|(known, _)| *known == digest) {
+        let identity = package::identity(config_map).map_err(refuse)?;
+        if let Some(index) = self.recent.iter().position(|(known, _)| *known == identity) {
             self.recent[..=index].rotate_right(1);
             return self.recent[0].1.clone();
         }
+        let wasm =
+            package::component(&self.registry.host.client, config_map).await.map_err(
+                |error| match package::is_image(config_map) {
+                    true => Failure::passing("PullFailed", format!("{error:#}")),
+                    false => refuse(error),
+                },
+            )?;
         let loaded = Loaded::load(&self.registry.sandbox, &wasm).await.and_then(|loaded| {
             // Grants and Secrets go by the name.
             ensure!(
@@ -195,7 +204,7 @@ impl Keeper {
         });
         let loaded = loaded.map_err(refuse);
         self.recent.truncate(1);
-        self.recent.insert(0, (digest, loaded.clone()));
+        self.recent.insert(0, (identity, loaded.clone()));
         loaded
     }
 
@@ -242,7 +251,10 @@ impl Keeper {
         self.stop().await;
         let Registry { host, sandbox, management, .. } = &*self.registry;
         let plugin = Plugin {
-            runner: sandbox.link(&loaded.compiled, config.limits).expect("it linked when it was loaded"),
+            caller: Box::new(
+                sandbox.link::<Session>(&loaded.compiled, config.limits).expect("it linked when it was loaded"),
+            ),
+            limits: config.limits,
             kinds: loaded.granted(&kinds).map(|(served, _)| served.clone()).collect(),
             settings: config.settings(&loaded.description),
             policy: Policy {

@@ -8,10 +8,11 @@
 //! | ProviderPlugin `NAME` | what is serving, and what is wrong | the host |
 
 pub mod config;
-mod crds;
+pub mod crds;
+pub mod image;
 mod keeper;
 pub mod package;
-mod provider_plugin;
+pub mod provider_plugin;
 
 pub use keeper::Loaded;
 
@@ -33,7 +34,7 @@ pub struct Registry {
     keepers: Mutex<HashMap<String, Arc<Notify>>>,
 }
 
-fn config_maps() -> Resource {
+pub fn config_maps() -> Resource {
     Resource::new("v1", "ConfigMap", "configmaps")
 }
 

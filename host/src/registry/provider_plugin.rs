@@ -7,7 +7,7 @@ use crate::interface::{Condition, Failure};
 use http::Method;
 use serde_json::{Value, json};
 
-const PATH: &str = "/apis/capw.cluster.x-k8s.io/v1alpha1/providerplugins";
+pub const PATH: &str = "/apis/capw.cluster.x-k8s.io/v1alpha1/providerplugins";
 /// The kind is cluster-wide, like the CRDs that it reports on. This label says where its ConfigMap is.
 const NAMESPACE: &str = "capw.cluster.x-k8s.io/plugin-namespace";
 
@@ -17,6 +17,11 @@ pub fn resource() -> Resource {
 
 pub fn scope(plugin_namespace: &str) -> Scope {
     Scope { namespace: None, labels: Some(format!("{NAMESPACE}={plugin_namespace}")) }
+}
+
+/// Says which versions of a plugin's two ConfigMaps a report is about.
+pub fn observed(source: &str, config: Option<&str>) -> String {
+    format!("{source}/{}", config.unwrap_or_default())
 }
 
 fn crd() -> Value {
@@ -49,6 +54,7 @@ fn crd() -> Value {
                     "properties": {"status": {"type": "object", "properties": {
                         "version": text("The version that is serving, which after a bad upgrade is the last good one."),
                         "digest": text("The digest of the component that is serving."),
+                        "observed": text("The resourceVersions of the two ConfigMaps that this is about."),
                         "shortDigest": text("The first 12 digits of the digest."),
                         "kinds": {"type": "array", "items": {"type": "string"}, "description": "The kinds that it serves."},
                         "capabilities": {"type": "array", "items": {"type": "string"}, "description": "What it asks for."},

@@ -4,6 +4,7 @@
 //! randomness, and with no files, environment or network.
 
 mod compile;
+mod formats;
 mod guest;
 mod limits;
 mod meter;
@@ -13,6 +14,7 @@ pub use guest::LogLine;
 pub use limits::Limits;
 
 use crate::child::Children;
+use crate::interface::importer::Imported;
 use crate::interface::{self, Capabilities, Description, Failure, Plugin, PluginPre, Report, Request};
 use anyhow::{Context, Result, bail};
 use guest::Guest;
@@ -30,14 +32,18 @@ const MEMORY: usize = 1 << 30;
 
 pub struct Sandbox {
     engine: Engine,
-    children: Children,
+    pub children: Children,
     clock: Clock,
     instances: Semaphore,
     memory: Arc<Budget>,
 }
 
 #[derive(Clone)]
-pub struct Compiled(Component);
+pub struct Compiled {
+    component: Component,
+    /// The version of `wit/` that it was built for.
+    pub interface: String,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verb {
@@ -90,14 +96,45 @@ impl Sandbox {
         if version.rsplit_once('.').map(|it| it.0) != interface::VERSION.rsplit_once('.').map(|it| it.0) {
             bail!("the plugin is built for interface {version}, and this capw serves {}", interface::VERSION);
         }
-        Ok(Compiled(component))
+        Ok(Compiled { interface: version.into(), component })
     }
 
-    /// Calls `describe`, with every capability a trap.
-    pub async fn describe(self: &Arc<Self>, compiled: &Compiled) -> Result<Description> {
+    /// With every capability a trap.
+    fn powerless(self: &Arc<Self>, compiled: &Compiled) -> Result<Runner<()>> {
         let mut linker = self.linker::<()>()?;
-        linker.define_unknown_imports_as_traps(&compiled.0)?;
-        let runner = self.runner(&linker, compiled, Limits::default())?;
+        linker.define_unknown_imports_as_traps(&compiled.component)?;
+        self.runner(&linker, compiled, Limits::default())
+    }
+
+    /// The inner error is the plugin's own word on the file.
+    pub async fn import(
+        self: &Arc<Self>,
+        compiled: &Compiled,
+        file: &str,
+        name: Option<&str>,
+    ) -> Result<Result<Option<Imported>, String>> {
+        let importer =
+            compiled.component.get_export_index(None, format!("capw:provider/importer@{}", compiled.interface));
+        let Some(convert) = importer.and_then(|it| compiled.component.get_export_index(Some(&it), "convert")) else {
+            return Ok(Ok(None));
+        };
+        let runner = self.powerless(compiled)?;
+        let mut store = runner.store(());
+        let call = async {
+            let instance = runner.plugin.instance_pre().instantiate_async(&mut store).await?;
+            instance
+                .get_typed_func::<_, (Result<Option<Imported>, String>,)>(&mut store, convert)?
+                .call_async(&mut store, (file, name))
+                .await
+        };
+        match runner.within_limits(call).await {
+            Ok((imported,)) => Ok(imported),
+            Err(error) => bail!("{}", store.data().explain(error, &runner.limits).message),
+        }
+    }
+
+    pub async fn describe(self: &Arc<Self>, compiled: &Compiled) -> Result<Description> {
+        let runner = self.powerless(compiled)?;
         let mut store = runner.store(());
         let call =
             async { runner.instantiate(&mut store).await?.capw_provider_provider().call_describe(&mut store).await };
@@ -123,6 +160,7 @@ impl Sandbox {
         let mut linker = Linker::new(&self.engine);
         wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
         interface::log::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest: &mut Guest<C>| &mut guest.console)?;
+        interface::formats::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest: &mut Guest<C>| &mut guest.formats)?;
         Ok(linker)
     }
 
@@ -132,7 +170,7 @@ impl Sandbox {
         compiled: &Compiled,
         limits: Limits,
     ) -> Result<Runner<C>> {
-        let plugin = linker.instantiate_pre(&compiled.0).and_then(PluginPre::new).map_err(anyhow::Error::from);
+        let plugin = linker.instantiate_pre(&compiled.component).and_then(PluginPre::new).map_err(anyhow::Error::from);
         Ok(Runner {
             plugin: plugin.with_context(|| format!("the plugin does not fit interface {}", interface::VERSION))?,
             sandbox: self.clone(),
@@ -171,7 +209,8 @@ impl<C: Send> Runner<C> {
             }
         };
         let result = self.within_limits(call).await;
-        let guest = store.into_data();
+        let mut guest = store.into_data();
+        guest.log_output();
         Ended {
             result: result.map_err(|error| guest.explain(error, &self.limits)),
             capabilities: guest.capabilities,

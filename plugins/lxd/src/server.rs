@@ -17,25 +17,16 @@ pub struct Lxd {
 
 impl Lxd {
     pub fn new(own: Option<&SecretRef>, namespace: &str) -> Result<Self> {
-        // A cluster template can leave a name empty, and cannot leave out a field.
-        let own = own.filter(|own| !own.name.is_empty());
-        let given = |name| setting::<String>(name).ok().filter(|value| !value.is_empty());
-        let project = given("project").filter(|_| own.is_none()).map(|name| name.replace("{namespace}", namespace));
-        let name = match (own, given("secret"), given("server")) {
-            (Some(own), ..) if own.name.contains('/') => {
-                return Err(Stop::failed("InvalidObject", "secretRef must name a Secret in this namespace"));
-            }
-            (Some(own), ..) => own.name.clone(),
-            (None, Some(shared), _) => format!("shared/{shared}"),
-            (None, None, Some(url)) => return Ok(Self { http: Server::new(url), project }),
-            (None, None, None) => {
-                let message = "no server is named: set secretRef in the LXDCluster, or the plugin's setting `secret`";
-                return Err(Stop::failed("NoServer", message));
-            }
-        };
-        let mut keys = secret::describe(&name)?;
-        let http = Server { trust: enrol::trust(&name, &keys)?, make_identity: true, ..Server::from_secret(&name)? };
-        Ok(Self { http, project: project.or(keys.remove("project")) })
+        let mut http = Server::own_or_default(own)?;
+        let is_default = own.is_none_or(|own| own.name.is_empty());
+        let mut project =
+            setting::<String>("project").ok().filter(|_| is_default).map(|it| it.replace("{namespace}", namespace));
+        if let Some(name) = &http.secret {
+            let mut keys = secret::describe(name)?;
+            (http.trust, http.make_identity) = (enrol::trust(name, &keys)?, true);
+            project = project.or(keys.remove("project"));
+        }
+        Ok(Self { http, project: project.filter(|name| !name.is_empty()) })
     }
 
     /// `path` follows `/1.0`. The project and the member are added to its query.

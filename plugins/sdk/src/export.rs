@@ -59,7 +59,7 @@ impl<P: Plugin> exported::Guest for P {
     }
 }
 
-fn report_panics() {
+pub(crate) fn report_panics() {
     std::panic::set_hook(Box::new(|panic| host::log::panic(&panic.to_string())));
 }
 

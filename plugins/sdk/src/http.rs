@@ -1,6 +1,6 @@
 //! Requests to a backend. Needs the capability `http`. The host keeps the credentials and the connections.
 
-use crate::{Result, Stop, host::http};
+use crate::{Result, Stop, host::http, secret::SecretRef};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -29,6 +29,25 @@ impl Server {
         Ok(Self { secret: Some(name.into()), proxy: keys.remove("proxy"), ..Self::new(url) })
     }
 
+    /// The server in an object's own Secret. Without one it is the operator's default: that in the shared Secret
+    /// which the plugin's setting `secret` names, or else the URL in its setting `server`.
+    pub fn own_or_default(own: Option<&SecretRef>) -> Result<Self> {
+        let given = |name| crate::setting::<String>(name).ok().filter(|value| !value.is_empty());
+        // A cluster template can leave a name empty, and cannot leave out a field.
+        match (own.filter(|own| !own.name.is_empty()), given("secret"), given("server")) {
+            (Some(own), ..) if own.name.contains('/') => {
+                Err(Stop::failed("InvalidObject", "secretRef must name a Secret in this namespace"))
+            }
+            (Some(own), ..) => Self::from_secret(&own.name),
+            (None, Some(shared), _) => Self::from_secret(&format!("shared/{shared}")),
+            (None, None, Some(url)) => Ok(Self::new(url)),
+            (None, None, None) => Err(Stop::failed(
+                "NoServer",
+                "no server is named: set the cluster's secretRef, or the plugin's setting `secret`",
+            )),
+        }
+    }
+
     /// Has the host send a header: `prefix`, then the value under `key` in the server's Secret.
     pub fn header(mut self, name: &str, prefix: &str, key: &str) -> Self {
         self.credentials.push(Credential::Header(SecretHeader {
@@ -48,6 +67,12 @@ impl Server {
     pub fn stream(&self, request: &Request) -> Result<(Response, impl Iterator<Item = Result<Vec<u8>>> + use<>)> {
         let (response, body) = http::open(self, request)?;
         Ok((response, std::iter::from_fn(move || http::read(body).map_err(Stop::from).transpose())))
+    }
+
+    /// For a request that outlasts a call. Sends it unless this object has one under `key`, and returns the response
+    /// so far, with the end of its body, and whether that has ended. Its end causes another call.
+    pub fn follow(&self, key: &str, request: &Request) -> Result<(Response, bool)> {
+        Ok(http::follow(key, self, request)?)
     }
 
     /// Reads JSON. A 404 gives `None`.

@@ -15,7 +15,7 @@ pub trait Kind: DeserializeOwned + JsonSchema {
     /// Given for a machine kind that can tell from a template what its Nodes would offer.
     const CAPACITY: Option<fn(&Self) -> Result<Capacity>> = None;
 
-    /// [`Cluster`](crate::Cluster), [`Machine`](crate::Machine) or [`Resource`](crate::Resource).
+    /// [`Cluster`](crate::Cluster), [`Machine`](crate::Machine), [`ControlPlane`](crate::ControlPlane) or [`Resource`](crate::Resource).
     type Role: Role;
     /// The plugin's own status fields, or `()`. Status can be wiped at any time.
     type Status: Default + Serialize + DeserializeOwned + JsonSchema;
@@ -82,6 +82,13 @@ impl Description {
         self
     }
 
+    /// Adds `spec.addressesFromPools` to this machine kind. The host claims them from an IPAM provider, and
+    /// passes them as [`Machine::allotted_addresses`](crate::Machine::allotted_addresses).
+    pub fn takes_addresses(&mut self) -> &mut Self {
+        self.0.takes_addresses = true;
+        self
+    }
+
     /// The form of a machine's provider ID, from `{namespace}`, `{cluster}` and `{name}`. It saves an API write.
     pub fn provider_id(&mut self, pattern: &str) -> &mut Self {
         self.0.provider_id_pattern = Some(pattern.into());
@@ -102,6 +109,7 @@ pub(crate) fn describe<K: Kind>() -> exported::Kind {
         mutable_fields: Vec::new(),
         provider_id_pattern: None,
         pooled: false,
+        takes_addresses: false,
         reports_capacity: K::CAPACITY.is_some(),
     });
     K::describe(&mut description);

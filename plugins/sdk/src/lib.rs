@@ -27,11 +27,14 @@
 
 pub mod bootstrap;
 mod call;
+pub mod formats;
 pub mod http;
+pub mod import;
 mod kind;
 pub mod kube;
 mod object;
 mod role;
+pub mod run;
 pub mod secret;
 mod selector;
 pub mod ssh;
@@ -44,7 +47,7 @@ pub mod export;
 #[allow(unsafe_code, missing_docs)]
 pub mod bindings {
     wit_bindgen::generate!({
-        path: "../../wit",
+        path: "wit",
         world: "plugin",
         pub_export_macro: true,
         export_macro_name: "export_bindings",
@@ -60,8 +63,8 @@ pub use host::contract::{
     Address, AddressKind, AllottedAddress, Capacity, ClusterInfrastructure, Endpoint, EndpointSource, FailureDomain,
 };
 pub use kind::{Description, Kind};
-pub use object::Object;
-pub use role::{Cluster, Instance, Machine, Resource, Role};
+pub use object::{Object, backend_name};
+pub use role::{Cluster, ControlPlane, Instance, Machine, Resource, Role, Running};
 pub use selector::Selector;
 pub use stop::{Result, Stop};
 

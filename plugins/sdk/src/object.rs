@@ -92,8 +92,8 @@ impl<K: Kind> Object<K> {
     }
 }
 
-/// Backends hold these names, so the result must never change.
-fn backend_name(namespace: &str, name: &str, length: usize) -> String {
+/// As [`Object::backend_name`], for any name. Backends hold these, so the result never changes.
+pub fn backend_name(namespace: &str, name: &str, length: usize) -> String {
     let begins_with_letter = name.starts_with(|first: char| first.is_ascii_lowercase());
     if namespace == "default" && begins_with_letter && name.len() <= length && !name.contains('.') {
         return name.into();

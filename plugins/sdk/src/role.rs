@@ -6,7 +6,7 @@ use crate::{
 };
 use std::collections::BTreeMap;
 
-/// [`Cluster`], [`Machine`] or [`Resource`].
+/// [`Cluster`], [`Machine`], [`ControlPlane`] or [`Resource`].
 pub trait Role: Sized {
     /// What `reconcile` returns once the backend has it.
     type Provisioned;
@@ -34,6 +34,8 @@ pub struct Cluster {
     pub api_server_port: Option<u16>,
     /// Whether an API server has ever answered.
     pub control_plane_initialized: bool,
+    /// The kind of its control plane object, if it has one.
+    pub control_plane_kind: Option<String>,
     infrastructure: Option<types::Object>,
 }
 
@@ -58,6 +60,7 @@ impl Role for Cluster {
             service_domain: cluster.service_domain,
             api_server_port: cluster.api_server_port,
             control_plane_initialized: cluster.control_plane_initialized,
+            control_plane_kind: cluster.control_plane_kind,
             infrastructure: cluster.infrastructure,
         })
     }
@@ -153,6 +156,37 @@ impl Instance {
     pub fn health(mut self, health: Result) -> Self {
         self.health = health;
         self
+    }
+}
+
+/// The role of a control plane that has no Machines, and what is known of it.
+pub struct ControlPlane {
+    /// The cluster that it serves.
+    pub cluster: Cluster,
+    /// The Kubernetes version that is asked for.
+    pub version: Option<String>,
+}
+
+/// A control plane that takes requests.
+pub struct Running {
+    /// The host writes the cluster's kubeconfig for it.
+    pub endpoint: Endpoint,
+    /// The Kubernetes version that each member runs.
+    pub versions: Vec<String>,
+    /// Why it is not yet all that its spec says, if it is not.
+    pub health: Result,
+}
+
+impl Role for ControlPlane {
+    type Provisioned = Running;
+    const ROLE: exported::Role = exported::Role::ControlPlane;
+
+    fn from_facts(mut facts: contract::Facts) -> Option<Self> {
+        Some(Self { version: facts.control_plane.take()?.version, cluster: Cluster::from_facts(facts)? })
+    }
+
+    fn report(Running { endpoint, versions, health }: Running) -> (Option<contract::Provisioned>, Result) {
+        (Some(contract::Provisioned::ControlPlane(contract::RunningControlPlane { endpoint, versions })), health)
     }
 }
 

@@ -16,7 +16,7 @@ plugin! {
     name: "qqqq0",
     capabilities: ["ssh", "http", "secret-values", "bootstrap-data", "workload-cluster", "read:configmaps"],
     settings: ["greeting" = "hello" => "What the step `setting` returns."],
-    kinds: [ProbeCluster, ProbeMachine, ProbeNamedMachine, ProbeEntry],
+    kinds: [ProbeCluster, ProbeMachine, ProbeNamedMachine, ProbeControlPlane, ProbeEntry],
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -108,6 +108,14 @@ fn step<K: Kind<Status = Status, State = Value>>(this: &mut Object<K>, words: &[
             let (_, parts) = server(&words[1]).stream(&http::Request::new("GET", word(2)))?;
             parts.map(|part| Ok(part?.len())).sum::<Result<usize>>()?.into()
         }
+        "follow" => match server(&words[1]).follow("key", &http::Request::new("GET", word(2)))? {
+            (response, true) => response.body.len().into(),
+            (_, false) => {
+                recheck_after(Duration::from_secs(3600));
+                return Err(Stop::waiting("Running", ""));
+            }
+        },
+        "authority" => bootstrap::authority()?.0.into(),
         "forget" => json!(target(&words[1]).forget(word(2))?),
         other => return Err(Stop::failed("UnknownStep", other)),
     })
@@ -204,16 +212,17 @@ impl Kind for ProbeMachine {
     });
 
     fn describe(kind: &mut Description) {
-        kind.mutable("steps").mutable("onDelete").pooled();
+        kind.mutable("steps").mutable("onDelete").pooled().takes_addresses();
     }
 
     fn reconcile(this: &mut Object<Self>, machine: &Machine) -> Result<Instance> {
         let steps = std::mem::take(&mut this.spec.script.steps);
         run(this, "reconcile", &steps)?;
         machine.cluster.infrastructure::<ProbeCluster>()?;
+        let allotted = machine.allotted_addresses.last().map(|it| it.address.as_str());
         Ok(Instance::new(format!("probe://{}/{}", this.namespace, machine.name))
             .address(AddressKind::Hostname, format!("{}-{}", this.namespace, machine.name))
-            .address(AddressKind::InternalIp, this.spec.address.as_deref().unwrap_or("192.0.2.2"))
+            .address(AddressKind::InternalIp, allotted.or(this.spec.address.as_deref()).unwrap_or("192.0.2.2"))
             .failure_domain(machine.failure_domain.clone()))
     }
 }
@@ -233,6 +242,23 @@ impl Kind for ProbeNamedMachine {
 
     fn reconcile(this: &mut Object<Self>, machine: &Machine) -> Result<Instance> {
         Ok(Instance::new(format!("named://{}/{}/{}", this.namespace, machine.cluster.name, machine.name)))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ProbeControlPlane {
+    #[serde(flatten)]
+    script: Script,
+}
+
+impl Kind for ProbeControlPlane {
+    scripted!("Qqqq0ControlPlane", ControlPlane);
+
+    fn reconcile(this: &mut Object<Self>, control_plane: &ControlPlane) -> Result<Running> {
+        let steps = std::mem::take(&mut this.spec.script.steps);
+        run(this, "reconcile", &steps)?;
+        let versions = control_plane.version.iter().cloned().chain(["v1.9.0".into(), "v1.9.0".into()]).collect();
+        Ok(Running { endpoint: Endpoint { host: "127.0.0.1".into(), port: 9 }, versions, health: Ok(()) })
     }
 }
 

@@ -1,12 +1,14 @@
 //! HTTP for plugins. The host checks the route against the grants, holds the credentials, verifies
 //! certificates and pools the connections. It follows no redirect: a plugin that does is checked anew.
 
+mod background;
 mod dial;
 mod origin;
 mod pool;
 mod route;
 mod tls;
 
+pub use background::Background;
 pub use origin::Origin;
 pub use pool::Pool;
 pub use tls::provider as tls_provider;
@@ -160,6 +162,14 @@ impl wit::Host for Session {
         let number = self.calls as u32;
         self.streams.insert(number, stream);
         Ok((response, number))
+    }
+
+    async fn follow(&mut self, key: String, server: Server, request: Request) -> Result<(Response, bool), Failure> {
+        let (prepared, key) = (self.prepare(&server, request).await?, (self.key.clone(), text::sha256(key)));
+        match self.context.background.progress(&key) {
+            Some(progress) => progress,
+            None => self.context.background.start(key, prepared, self.context.signals.clone()).await,
+        }
     }
 
     /// Not counted as a host call: the server decides how many parts there are.

@@ -6,7 +6,7 @@ use crate::interface::Failure;
 use crate::interface::ssh::{EndedRun, Run};
 use crate::text;
 
-const SCRIPT: &str = include_str!("run.sh");
+const SCRIPT: &str = include_str!("../../../kit/sdk/run.sh");
 
 impl Session {
     pub(super) async fn detached(

@@ -1,0 +1,19 @@
+//! YAML and TOML, through the host, whose parsers would make a plugin several times its size.
+
+use crate::host::formats;
+use serde_json::Value;
+
+pub use formats::Format;
+
+/// Each document of a text, or what is wrong with it.
+pub fn parse(format: Format, text: &str) -> Result<Vec<Value>, String> {
+    formats::parse(format, text)?
+        .iter()
+        .map(|json| serde_json::from_str(json).map_err(|error| error.to_string()))
+        .collect()
+}
+
+/// One document as text.
+pub fn print(format: Format, document: &Value) -> Result<String, String> {
+    formats::print(format, &document.to_string())
+}
