@@ -51,8 +51,27 @@ fn pack_says_when_a_config_map_needs_server_side_apply_or_cannot_hold_the_plugin
 #[test]
 fn bad_input_gets_one_line_that_names_the_cause() {
     let probe = checkout().join("target/probe.wasm");
+    let dir = tempfile::tempdir().unwrap();
+    let file =
+        |name: &str, bytes: &[u8]| fs::write(dir.path().join(name), bytes).map(|()| dir.path().join(name)).unwrap();
+    let whole = Probe::shared();
     for (arguments, file, cause) in [
-        (&["inspect"][..], checkout().join("Cargo.toml"), "not WebAssembly"),
+        (&["inspect"][..], file("core", b"\0asm\x01\0\0\0"), "core WebAssembly module"),
+        (&["inspect"], file("cut", &whole.wasm[..whole.wasm.len() / 2]), "does not compile"),
+        (&["inspect"], file("huge", &vec![0; 65 << 20]), "over 64 MiB"),
+        (
+            &["inspect"],
+            file("later", &whole.replacing("@0.1.0", "@0.9.0").wasm),
+            "interface 0.9.0, and this capw serves 0.1.0",
+        ),
+        (
+            &["inspect"],
+            file("schema", &whole.replacing("Qqqq0NamedMachine", "Qqqq0NamedMachina").wasm),
+            "must end in Machine",
+        ),
+        (&["inspect"], file("clash", &whole.replacing("short", "ready").wasm), "status.ready is the contract's"),
+        (&["test"], probe.clone(), "give --scenario or --replay"),
+        (&["inspect"], checkout().join("Cargo.toml"), "not WebAssembly"),
         (&["inspect"], checkout().join("absent"), "No such file"),
         (&["pack", "--grant", "shh://a"], probe.clone(), "\"shh://a\" is not a grant"),
         (&["pack", "--set", "greting=a"], probe.clone(), "no setting greting"),
@@ -61,4 +80,42 @@ fn bad_input_gets_one_line_that_names_the_cause() {
         let error = plugin(arguments, &file).unwrap_err();
         assert!(error.contains(cause) && error.lines().count() == 1, "{error}");
     }
+}
+
+#[test]
+fn inspect_shows_interface_capabilities_kinds_and_schemas() {
+    let shown = plugin(&["inspect", "--output", "json"], &checkout().join("dist/plugins/lxd.wasm")).unwrap();
+    let shown: Value = serde_json::from_str(&shown).unwrap();
+    assert_eq!(json!([shown["interface"], shown["capabilities"][0]]), json!(["capw:provider@0.1.0", "http"]));
+    let machine = &shown["kinds"][1];
+    assert_eq!(machine["derivedKinds"], json!(["LXDMachineTemplate", "LXDMachinePool", "LXDMachinePoolTemplate"]));
+    assert_eq!(machine["schema"]["spec"]["properties"]["imageAlias"]["type"], "string");
+}
+
+#[test]
+fn completions_complete() {
+    let script = capw().args(["completions", "bash"]).text();
+    let ask = "COMP_WORDS=(capw plugin ins); COMP_CWORD=2; _capw capw ins plugin; echo ${COMPREPLY[@]}";
+    assert_eq!(std::process::Command::new("bash").feed(&format!("{script}\n{ask}")), "inspect install\n");
+}
+
+#[test]
+fn a_component_is_compiled_once_and_a_cache_that_others_can_write_is_not_used() {
+    use std::os::unix::fs::PermissionsExt;
+    let dir = tempfile::tempdir().unwrap();
+    let files = || {
+        fs::read_dir(dir.path().join("capw"))
+            .unwrap()
+            .map(|it| it.unwrap().metadata().unwrap().modified().unwrap())
+            .collect::<Vec<_>>()
+    };
+    let inspect = |file: &str| {
+        capw().args(["plugin", "inspect"]).arg(checkout().join(file)).env("XDG_CACHE_HOME", dir.path()).text()
+    };
+    inspect("target/probe.wasm");
+    let first = files();
+    inspect("target/probe.wasm");
+    fs::set_permissions(dir.path().join("capw"), fs::Permissions::from_mode(0o777)).unwrap();
+    inspect("dist/plugins/ssh.wasm");
+    assert!(first.len() == 1 && files() == first);
 }

@@ -166,3 +166,11 @@ fn a_lock_lets_one_call_through_at_a_time() {
     }
     assert!(names.iter().all(|name| world.ready(ENTRY, name)["status"]["results"][2] == json!([200, "0"])));
 }
+
+#[test]
+fn a_followed_request_is_sent_once_and_its_end_causes_a_call() {
+    let world = World::probe(&LOOPBACK);
+    let web = Web::start(false, |_| (200, String::new(), vec![b'x'; 1 << 20]));
+    assert_eq!(results(&world, "a", json!([["follow", {"url": web.url}, "/"]])), json!([8 << 10]));
+    assert_eq!((web.seen().len(), world.calls("reconcile", "a")), (1, 2));
+}

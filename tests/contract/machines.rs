@@ -121,3 +121,24 @@ fn all9_imt1_imt3_a_machine_deployment_clones_the_template_which_reports_capacit
     world.delete_cluster("c");
     assert_eq!(world.list(MACHINE).len(), 0);
 }
+
+#[test]
+fn a_machine_gets_an_address_from_each_pool_and_its_claims_are_its_own() {
+    let world = with_cluster(&[]);
+    let pool = json!({"apiGroup": "ipam.cluster.x-k8s.io", "kind": "InClusterIPPool", "name": "p"});
+    world.machine(MACHINE, "m", json!({"addressesFromPools": [pool]}), "");
+    world.says(MACHINE, "m", "WaitingForAddress");
+    let claim = world.get("IPAddressClaim", "m-0");
+    assert_eq!(claim["spec"], json!({"clusterName": "c", "poolRef": pool}));
+    let owner = &claim["metadata"]["ownerReferences"][0];
+    assert!(owner["uid"] == world.get(MACHINE, "m")["metadata"]["uid"] && owner["controller"] == true);
+    assert_eq!(world.calls("reconcile", "m"), 0);
+
+    // As an IPAM provider would.
+    let spec = json!({"address": "192.0.2.77", "prefix": 24, "claimRef": {"name": "m-0"}, "poolRef": pool});
+    world.create("IPAddress", "a", json!({"spec": spec}));
+    world.patch("IPAddressClaim", "m-0/status", json!({"status": {"addressRef": {"name": "a"}}}));
+    assert_eq!(world.ready(MACHINE, "m")["status"]["addresses"][1]["address"], "192.0.2.77");
+    world.delete("Machine", "m");
+    world.gone("IPAddressClaim", "m-0");
+}

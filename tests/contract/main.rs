@@ -4,9 +4,11 @@
 mod capabilities;
 mod cli;
 mod clusters;
+mod control_planes;
 mod every_kind;
 mod hosts;
 mod http;
+mod imports;
 mod loading;
 mod machines;
 mod nodes;

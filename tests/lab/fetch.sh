@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: fetch.sh rust|management|sshd|kubernetes-old...  Brings each part into the cache. Needs no root.
+# Usage: fetch.sh rust|management|debian|kubernetes-old...  Brings each part into the cache. Needs no root.
 . "$(dirname "$0")/lib.sh"
 mkdir -p "$BIN"
 
@@ -30,24 +30,25 @@ build_go_tools() (
   controller capi-bootstrap bootstrap/kubeadm
   controller capi-control-plane controlplane/kubeadm
   build clusterctl $capi/cmd/clusterctl
+  build kind sigs.k8s.io/kind
   build etcd go.etcd.io/etcd/server/v3
   build coredns ./coredns
 )
 
-# The distribution's sshd, unpacked and not installed: installing it would start a server on this machine.
-unpack_sshd() (
-  say "downloading sshd"
-  rm -rf "$CAPW_LAB_DIR/sshd"
-  mkdir "$CAPW_LAB_DIR/sshd"
-  cd "$CAPW_LAB_DIR/sshd"
-  apt-get download -qq -o APT::Sandbox::User="$(id -un)" openssh-server libwrap0 libnss-wrapper
+# The distribution's sshd and registry, unpacked and not installed: installing would start servers on this machine.
+unpack_debian() (
+  say "downloading sshd and docker-registry"
+  rm -rf "$CAPW_LAB_DIR/debian"
+  mkdir "$CAPW_LAB_DIR/debian"
+  cd "$CAPW_LAB_DIR/debian"
+  apt-get download -qq -o APT::Sandbox::User="$(id -un)" openssh-server libwrap0 libnss-wrapper docker-registry
   for deb in *.deb; do dpkg-deb -x "$deb" .; rm "$deb"; done
 )
 
 for part; do
   case $part in
     rust | kubernetes-old) conda "$part" ;;
-    sshd) once sshd "$(declare -f unpack_sshd)" unpack_sshd ;;
+    debian) once debian "$(declare -f unpack_debian)" unpack_debian ;;
     management)
       conda kubernetes
       ln -sf ../kubernetes/bin/kube{adm,ctl,let,-apiserver,-controller-manager,-scheduler,-proxy} "$BIN"

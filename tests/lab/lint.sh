@@ -2,7 +2,7 @@
 # Lints what is not Rust.
 . "$(dirname "$0")/lib.sh"
 cd "$CAPW_ROOT"
-git ls-files -z '*.sh' .ci/run tests/lab/bin 'tests/lab/*/usr/*' |
+git ls-files -z '*.sh' .ci/run tests/lab/bin 'tests/lab/*/usr/*bin/*' |
   xargs -0 shellcheck --external-sources --source-path=tests/lab
 
 use_go

@@ -78,10 +78,19 @@ build_images() {
   say "packing the node as an image"
   mkdir -p "$IMAGES"
   printf 'architecture: x86_64\ncreation_date: 1\n' >"$IMAGES/metadata.yaml"
+  printf 'v%s' "$K8S_VERSION" >"$IMAGES/version"
+  cp "$BIN/kind" "$IMAGES"
   tar -C "$IMAGES" -cf "$IMAGES/metadata.tar" metadata.yaml
   archive "$ROOTFS" node
   # For tests that need cloud-init and no Kubernetes, at a third of the size.
   archive "$ROOTFS" plain --exclude=./var/lib/containerd --exclude='kube*' --exclude='containerd*' --exclude=ctr --exclude=cni
+  # For the conformance kit's hundred launches. Its init takes an address, and leaves what cloud-init would.
+  local tiny=$CAPW_LAB_DIR/tiny
+  rm -rf "$tiny"
+  cp -r "$SCRIPTS/tiny" "$tiny"
+  mkdir -p "$tiny"/{dev,proc,sys}
+  install -D "$ROOTFS/bin/busybox" "$tiny/bin/busybox"
+  archive "$tiny" tiny
 }
 
 build_old_node() {
@@ -100,7 +109,7 @@ for part; do
     engine)
       once engine-base "$(declare -f debian build_engine)" build_engine
       once engine "$(declare -f finish finish_engine; stamps engine-base; contents engine)" finish_engine
-      once images "$(declare -f build_images; stamps rootfs)" build_images
+      once images "$(declare -f build_images; stamps rootfs; contents tiny)" build_images
       ;;
     old-node) once old-node "$(stamps rootfs kubernetes-old)" build_old_node ;;
     *) echo "unknown part: $part" >&2; exit 2 ;;

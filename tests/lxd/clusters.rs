@@ -1,15 +1,8 @@
 //! Real clusters, from the shipped templates.
 
 use crate::*;
-use std::sync::{Mutex, MutexGuard};
 
 const CONTROL_PLANE: &str = "KubeadmControlPlane";
-
-/// Two clusters at once would starve each other on a small machine.
-fn alone() -> MutexGuard<'static, ()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
-}
 
 fn names(objects: &[Value], name: fn(&Value) -> &Value) -> Vec<String> {
     let mut names: Vec<String> = objects.iter().map(|it| name(it).to_string()).collect();

@@ -26,6 +26,9 @@ fn api_version(kind: &str) -> &'static str {
         _ if kind.starts_with("Cluster") || kind.starts_with("Machine") => "cluster.x-k8s.io/v1beta2",
         _ if kind.starts_with("KubeadmConfig") => "bootstrap.cluster.x-k8s.io/v1beta2",
         _ if kind.starts_with("KubeadmControlPlane") => "controlplane.cluster.x-k8s.io/v1beta2",
+        "KindControlPlane" => "controlplane.cluster.x-k8s.io/v1alpha1",
+        _ if kind.starts_with("IPAddress") => "ipam.cluster.x-k8s.io/v1beta2",
+        _ if kind.starts_with("Qqqq0ControlPlane") => "controlplane.cluster.x-k8s.io/v1alpha70000000007",
         _ if kind.starts_with('Q') => "infrastructure.cluster.x-k8s.io/v1alpha70000000007",
         _ => "infrastructure.cluster.x-k8s.io/v1alpha1",
     }
@@ -84,7 +87,7 @@ impl Api {
         let root = if version == "v1" { "api" } else { "apis" };
         let is_global = matches!(kind, "Namespace" | "Node" | "CustomResourceDefinition" | "ProviderPlugin");
         let scope = if is_global { String::new() } else { format!("/namespaces/{}", self.namespace) };
-        let plural = format!("{lower}s").replace("entrys", "entries").replace("classs", "classes");
+        let plural = format!("{lower}s").replace("entrys", "entries").replace("sss", "sses");
         format!("/{root}/{version}{scope}/{plural}/{name}").trim_end_matches('/').into()
     }
 

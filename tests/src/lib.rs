@@ -1,7 +1,9 @@
 //! What the suites and the benchmarks share. All of it panics on failure, as a test does.
 
 mod api;
+mod author;
 mod cluster;
+mod docker;
 mod host;
 mod lxd;
 mod plane;
@@ -12,17 +14,20 @@ pub mod web;
 mod world;
 
 pub use api::{Api, condition, manifest};
+pub use author::{Project, Registry};
+pub use docker::Docker;
 pub use host::Host;
 pub use lxd::Lxd;
 pub use plane::Plane;
 pub use probe::Probe;
-pub use process::{Daemon, Run, capw, checkout, free_port, tool};
+pub use process::{Daemon, Run, capw, checkout, free_port, tool, tool_folder};
 pub use serde_json::{Value, json};
 pub use sshd::{Sshd, keygen};
 pub use web::Web;
 pub use world::World;
 
 use std::fmt::Debug;
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 /// Long enough for a busy machine. Only a failing test waits this long.
@@ -67,4 +72,29 @@ pub fn is_full() -> bool {
 pub fn sample(name: &str) -> Option<String> {
     let found = std::fs::read_to_string(checkout().join("../shared/samples").join(name));
     found.inspect_err(|_| eprintln!("notice: the sample {name} is absent, and is skipped")).ok()
+}
+
+/// Two clusters at once would starve each other on a small machine.
+pub fn alone() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+}
+
+/// Runs the conformance kit on a bundled plugin, against a live backend. `inventory` runs on `host`.
+pub fn conforms(plugin: &str, host: &Host, inventory: &str, mut scenario: Value) {
+    scenario["inventory"] = format!("lab-host exec {} sh -ec '{inventory}'", host.number).into();
+    let file = Plane::lab_dir().join(format!("{plugin}.test.yaml"));
+    std::fs::write(&file, scenario.to_string()).unwrap();
+    let mut test = capw();
+    test.args(["plugin", "test"])
+        .arg(checkout().join(format!("dist/plugins/{plugin}.wasm")))
+        .arg("--scenario")
+        .arg(file);
+    let ended = test.arg("--record").arg(checkout().join(format!("target/{plugin}.recording"))).output().unwrap();
+    assert!(
+        ended.status.success(),
+        "{}{}",
+        String::from_utf8_lossy(&ended.stdout),
+        String::from_utf8_lossy(&ended.stderr)
+    );
 }

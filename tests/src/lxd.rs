@@ -13,7 +13,7 @@ impl Lxd {
     pub const GRANTS: [&str; 6] =
         ["--grant", "https://10.79.0.0/24:8443", "--grant", "bootstrap-data", "--grant", "secret-values"];
 
-    /// `images` are of `plain`, `node` and `old-node`.
+    /// `images` are of `tiny`, `plain`, `node` and `old-node`.
     pub fn start(images: &str) -> Self {
         let host = Host::engine();
         host.sh(&format!("lab-lxd lxd {images}; lxc config set core.trust_password {}", Self::PASSWORD));

@@ -1,6 +1,7 @@
 //! What `cargo xtask` runs beside the suites: the lab's management cluster, and the benchmarks.
 
 mod bench;
+mod demo;
 
 use capw_tests::Plane;
 
@@ -15,6 +16,9 @@ fn main() {
         ["bench", "sandbox"] => bench::sandbox::run(),
         ["bench", "ssh"] => bench::ssh::run(),
         ["bench", "lxd"] => bench::lxd::run(),
+        ["bench", "kind"] => bench::kind::run(),
+        ["bench", "authors"] => bench::authors::run(),
+        ["demo"] => demo::run(),
         _ => panic!("run this through cargo xtask"),
     }
 }

@@ -153,7 +153,8 @@ impl Plane {
     /// `capw run`, under the shipped role.
     pub fn capw(&self) -> Command {
         let mut command = crate::capw();
-        command.arg("run").arg("--kubeconfig").arg(self.dir.join("capw.kubeconfig"));
+        // As in a Pod, it shares no compiled code with the commands that pack its plugins.
+        command.env_remove("XDG_CACHE_HOME").arg("run").arg("--kubeconfig").arg(self.dir.join("capw.kubeconfig"));
         command
     }
 

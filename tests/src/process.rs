@@ -22,12 +22,18 @@ pub(crate) fn is_in_lab() -> bool {
 }
 
 pub fn capw() -> Command {
-    Command::new(checkout().join("dist/capw"))
+    let mut command = Command::new(checkout().join("dist/capw"));
+    command.env("XDG_CACHE_HOME", checkout().join("target/cache"));
+    command
+}
+
+pub fn tool_folder() -> PathBuf {
+    cache().join("bin")
 }
 
 /// One of the lab's programs.
 pub fn tool(name: &str) -> Command {
-    Command::new(cache().join("bin").join(name))
+    Command::new(tool_folder().join(name))
 }
 
 pub fn free_port() -> u16 {

@@ -29,7 +29,11 @@ impl Sshd {
         let path = |name: &str| dir.path().join(name);
         // Commands must not run as this machine's root, and another user cannot read root's cache.
         let (user, group) = if getuid().is_root() { (NOBODY, NOBODY) } else { (getuid().as_raw(), getgid().as_raw()) };
-        Command::new("cp").arg("-r").arg(cache().join("sshd/usr")).arg(dir.path()).text();
+        Command::new("cp")
+            .args(["-r", "--parents", "usr/sbin", "usr/lib"])
+            .arg(dir.path())
+            .current_dir(cache().join("debian"))
+            .text();
         fs::create_dir(path("home")).unwrap();
         fs::copy(authorized, path("authorized")).unwrap();
         fs::write(path("passwd"), format!("lab:*:{user}:{group}::{}:/bin/sh\n", path("home").display())).unwrap();

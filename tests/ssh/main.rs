@@ -42,3 +42,26 @@ fn with_cluster() -> World {
     world.cluster("SSHCluster", json!({"controlPlaneEndpoint": {"host": "10.79.0.1", "port": 6443}}));
     world
 }
+
+#[test]
+fn it_conforms_on_a_real_host() {
+    if is_full() {
+        let host = Host::boot();
+        let key = std::fs::read_to_string(Plane::lab_dir().join("../id")).unwrap();
+        let spec = json!({"address": host.address(), "secretRef": {"name": "key"}, "cleanupCommands": ["rm -f /ran"]});
+        let objects = json!([
+            {"kind": "Secret", "metadata": {"name": "key"}, "stringData": {"ssh-privatekey": key}},
+            {"kind": HOST, "metadata": {"name": "a"}, "spec": spec},
+            {"kind": "SSHCluster", "metadata": {"name": "a"}, "spec": {"controlPlaneEndpoint": {"host": "a", "port": 6443}}},
+            {"kind": MACHINE, "metadata": {"name": "a"}},
+        ]);
+        let data = "#cloud-config\nruncmd: ['echo bootstrap ran >>/ran']\n";
+        let inventory = "cat /ran /var/lib/capw/owner 2>/dev/null || :; ls /var/lib/capw/runs 2>/dev/null || :";
+        conforms(
+            "ssh",
+            &host,
+            inventory,
+            json!({"grants": ["ssh://10.79.0.0/24"], "objects": objects, "bootstrapData": data}),
+        );
+    }
+}

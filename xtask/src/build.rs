@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, process::Command};
 
 const WASM: &str = "wasm32-unknown-unknown";
-const BUNDLED: [&str; 2] = ["ssh", "lxd"];
+const BUNDLED: [&str; 3] = ["ssh", "lxd", "kind"];
 /// Every build names the same packages, so that the dependencies keep one set of features and compile once.
 const PACKAGES: &str = "--release --locked --package capw --package capw-tests";
 

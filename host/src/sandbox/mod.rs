@@ -22,7 +22,7 @@ use limits::Budget;
 use meter::Clock;
 use std::sync::Arc;
 use tokio::sync::Semaphore;
-use wasmtime::component::{Component, HasSelf, Linker};
+use wasmtime::component::{Component, HasSelf, Linker, types::ComponentItem};
 use wasmtime::{Config, Engine, PoolingAllocationConfig, Store};
 
 /// Calls in progress, over all plugins.
@@ -102,7 +102,21 @@ impl Sandbox {
     /// With every capability a trap.
     fn powerless(self: &Arc<Self>, compiled: &Compiled) -> Result<Runner<()>> {
         let mut linker = self.linker::<()>()?;
-        linker.define_unknown_imports_as_traps(&compiled.component)?;
+        // wasmtime's own way to do this would also replace each WASI import of another patch version.
+        let is_capability = |name: &str| {
+            name.strip_prefix("capw:provider/").is_some_and(|it| !it.starts_with("log@") && !it.starts_with("formats@"))
+        };
+        for (name, import) in compiled.component.component_type().imports(&self.engine).filter(|it| is_capability(it.0))
+        {
+            let (ComponentItem::ComponentInstance(interface), mut traps) = (import.ty, linker.instance(name)?) else {
+                continue;
+            };
+            for (function, _) in
+                interface.exports(&self.engine).filter(|it| matches!(it.1.ty, ComponentItem::ComponentFunc(_)))
+            {
+                traps.func_new(function, |_, _, _, _| wasmtime::bail!("it used a capability where it has none"))?;
+            }
+        }
         self.runner(&linker, compiled, Limits::default())
     }
 

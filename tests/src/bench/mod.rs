@@ -1,5 +1,7 @@
 //! Each benchmark prints its figures, and writes them to `target/bench/NAME.json`.
 
+pub mod authors;
+pub mod kind;
 pub mod lxd;
 pub mod sandbox;
 pub mod ssh;
