@@ -68,6 +68,7 @@ finish_engine() {
   rm -rf --one-file-system "$ENGINE"
   cp -a "$ENGINE.base" "$ENGINE"
   finish "$ENGINE" engine
+  sed -i '/^auth:/,/path:/d' "$ENGINE/etc/docker/registry/config.yml"
   find "$ENGINE/etc/systemd/system" -type l \( -name '*lx[cd]*' -o -name 'incus*' -o -name 'docker*' \
     -o -name 'containerd*' -o -name 'podman*' -o -name 'haproxy*' -o -name 'nftables*' \) -delete
 }

@@ -43,6 +43,8 @@ fn the_endpoint_follows_the_control_plane_and_one_that_is_out_of_reach_is_report
 fn a_user_s_own_endpoint_needs_no_forward() {
     let world = LXD.cluster(json!({"controlPlaneEndpoint": {"host": "api.example", "port": 443}}));
     world.until("Cluster", "c", |it| it["spec"]["controlPlaneEndpoint"]["host"] == "api.example");
+    let refusal = world.try_patch(CLUSTER, "c", json!({"spec": {"network": "other"}})).unwrap_err();
+    assert_mentions(&refusal.message, &["network cannot change"]);
     assert!(
         !LXD.query("/networks/bridge0/forwards?recursion=1").to_string().contains(&format!("{}/", world.namespace))
     );

@@ -30,7 +30,8 @@ impl Host {
 
     fn unused() -> Self {
         static NEXT: AtomicU8 = AtomicU8::new(10);
-        let host = Self { number: NEXT.fetch_add(1, Relaxed) };
+        let is_down = |number: &u8| !cache().join(format!("state/hosts/{number}/pid")).exists();
+        let host = Self { number: std::iter::repeat_with(|| NEXT.fetch_add(1, Relaxed)).find(is_down).unwrap() };
         host.command("remove").text();
         host
     }

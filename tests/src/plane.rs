@@ -99,7 +99,7 @@ impl Plane {
         fs::write(dir.join("kubeconfig"), kubeconfig.to_string()).unwrap();
         let plane = Self { api: Api::new(&dir.join("kubeconfig")), dir: dir.into(), daemons };
         within(PATIENCE, || plane.api.kubectl("get --raw /readyz").attempt(""));
-        plane.api.within("capw-system").apply(&fs::read_to_string(checkout().join("deploy/rbac.yaml")).unwrap());
+        plane.api.within("capw-system").apply(&fs::read_to_string(checkout().join("deploy/base/rbac.yaml")).unwrap());
         plane.write_kubeconfig("capw", "capw-system", "capw");
 
         let is_crd = |object: &Value| object["kind"] == "CustomResourceDefinition";

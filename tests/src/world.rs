@@ -69,7 +69,10 @@ impl World {
     }
 
     pub fn await_kind(&self, kind: &str) {
-        eventually(|| self.log().contains(" serving ") && !self.get(kind, "").is_null());
+        eventually(|| {
+            assert!(!self.log().contains("InvalidSchema"));
+            self.log().contains(" serving ") && !self.get(kind, "").is_null()
+        });
     }
 
     pub fn start(&mut self) {

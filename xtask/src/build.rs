@@ -30,8 +30,13 @@ pub fn dist(lab: &Lab) -> Result<()> {
         let packed = Command::new(dist.join("capw")).args(["plugin", "pack"]).arg(bundled(name)).output()?;
         anyhow::ensure!(packed.status.success(), "{}", String::from_utf8_lossy(&packed.stderr));
         fs::write(bundled(name).with_extension("yaml"), packed.stdout)?;
+        fs::copy(recording(name), bundled(name).with_extension("recording"))?;
     }
     Ok(())
+}
+
+pub fn recording(name: &str) -> PathBuf {
+    root().join(format!("plugins/{name}/conformance.recording"))
 }
 
 fn bundled(name: &str) -> PathBuf {
@@ -53,16 +58,21 @@ pub fn probe(lab: &Lab) -> Result<()> {
     plugin(lab, "probe", &root().join("target/probe.wasm"))
 }
 
+/// The variable that points cargo at the lab's compiler, if this machine's lacks the target.
+pub fn wasm_compiler(lab: &Lab) -> Result<Option<(&'static str, PathBuf)>> {
+    let libraries = Command::new("rustc").args(["--print", "target-libdir", "--target", WASM]).read()?;
+    if Path::new(libraries.trim()).is_dir() {
+        return Ok(None);
+    }
+    lab.fetch(&["rust"])?;
+    Ok(Some(("RUSTC", lab.dir.join("rust/bin/rustc"))))
+}
+
 fn plugin(lab: &Lab, name: &str, component: &Path) -> Result<()> {
     step(&format!("building the {name} plugin"));
     let folder = target().join("plugins");
     let mut build = cargo(&format!("build --locked --profile plugin --target {WASM} --package capw-plugin-{name}"));
-    let libraries = Command::new("rustc").args(["--print", "target-libdir", "--target", WASM]).read()?;
-    if !Path::new(libraries.trim()).is_dir() {
-        lab.fetch(&["rust"])?;
-        build.env("RUSTC", lab.dir.join("rust/bin/rustc"));
-    }
-    build.arg("--target-dir").arg(&folder).run()?;
+    build.envs(wasm_compiler(lab)?).arg("--target-dir").arg(&folder).run()?;
     let module = folder.join(format!("{WASM}/plugin/capw_plugin_{name}.wasm"));
     fs::create_dir_all(component.parent().context("a component's folder")?)?;
     Command::new(tools()?).arg("component").arg(module).arg(component).run()

@@ -12,6 +12,7 @@ type Need = (&'static str, &'static str);
 const TO_BUILD: &[Need] = &[("cc", "build-essential"), ("curl", "curl"), ("update-ca-certificates", "ca-certificates")];
 const FOR_SUITES: &[Need] = &[("ssh-keygen", "openssh-client"), ("pgrep", "procps")];
 pub const FOR_HOSTS: &[Need] = &[("mmdebstrap", "mmdebstrap"), ("ip", "iproute2"), ("tini", "tini")];
+pub const FOR_LANGUAGES: &[Need] = &[("python3", "python3-venv"), ("node", "nodejs"), ("npm", "npm")];
 const FREE_GIB: u64 = 12;
 
 pub struct Lab {
@@ -60,7 +61,7 @@ impl Lab {
 
     /// Checks this machine, and installs what is missing. It compiles nothing.
     pub fn check(&self, more: &[Need]) -> Result<()> {
-        let with_hosts = more == FOR_HOSTS;
+        let with_hosts = more.contains(&FOR_HOSTS[0]);
         step("checking prerequisites");
         ensure!(
             cfg!(all(target_os = "linux", target_arch = "x86_64")) && has("apt-get"),
@@ -94,6 +95,10 @@ impl Lab {
         if with_hosts && !Path::new("/usr/share/keyrings/debian-archive-keyring.gpg").exists() {
             packages.push("debian-archive-keyring");
         }
+        // Debian's python3 comes without what a virtual environment needs.
+        if more.contains(&FOR_LANGUAGES[0]) && has("python3") && Command::new("python3").args(["-c", "import ensurepip"]).run().is_err() {
+            packages.push("python3-venv");
+        }
         if is_root() && (self.is_cold() || !packages.is_empty()) {
             // One dead source does not matter here. If Debian's is, the next step says so.
             let _ = Command::new("apt-get").args(["update", "-qq"]).run();
@@ -110,10 +115,10 @@ impl Lab {
     }
 
     pub fn lint(&self) -> Result<()> {
-        self.check(&[("shellcheck", "shellcheck")])?;
+        self.check(&[FOR_LANGUAGES, &[("shellcheck", "shellcheck")]].concat())?;
         self.fetch_management()?;
         step("linting");
-        self.script("lint.sh").run()
+        self.command(root().join("tests/lint/run.sh")).run()
     }
 
     fn is_cold(&self) -> bool {
@@ -144,13 +149,17 @@ impl Lab {
         self.script("down.sh").run()
     }
 
-    fn up_with_hosts(&self, more_minutes: u32) -> Result<()> {
-        self.check(FOR_HOSTS)?;
+    pub fn say_how_long(&self, more_minutes: u32) {
         let is_built = build::driver().exists();
         let minutes = 1 + more_minutes + if self.is_cold() { 5 } else { 0 } + if is_built { 0 } else { 12 };
         eprintln!(
             "This takes about {minutes} minutes on 2 cores. What it downloads and builds is kept for the next time."
         );
+    }
+
+    fn up_with_hosts(&self, more_minutes: u32) -> Result<()> {
+        self.check(FOR_HOSTS)?;
+        self.say_how_long(more_minutes);
         build::dist(self)?;
         self.up(&["node"])?;
         (2..=4).try_for_each(|number| self.exec("lab-host").args(["start", &number.to_string()]).run())

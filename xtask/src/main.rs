@@ -15,7 +15,11 @@ use suites::{Benchmark, Suite};
 #[command(name = "cargo xtask")]
 enum Task {
     /// Bring up a real two-node cluster in the lab, through the ssh plugin (needs root)
-    Demo,
+    Demo {
+        /// Only the management plane, with the example plugin and its toy cloud, which needs no root
+        #[arg(long)]
+        light: bool,
+    },
     /// Run one suite in full, or every suite in its short form
     Test {
         suite: Option<Suite>,
@@ -25,7 +29,9 @@ enum Task {
     },
     /// Run one benchmark, or all, and write target/bench/NAME.json
     Bench { benchmark: Option<Benchmark> },
-    /// Lint the shell and Go sources
+    /// Run the conformance kit on ssh, lxd or kind against the real backend, and keep the recording (needs root)
+    Record { plugin: Suite },
+    /// Lint the shell, Go, Python and JavaScript sources
     Lint,
     /// Build dist/capw and dist/plugins/
     Dist,
@@ -62,7 +68,9 @@ fn main() -> ExitCode {
 fn run(task: Task) -> Result<()> {
     let lab = Lab::locate()?;
     match task {
-        Task::Demo => lab.demo(),
+        Task::Demo { light: false } => lab.demo(),
+        Task::Demo { light: true } => suites::light_demo(&lab),
+        Task::Record { plugin } => suites::record(&lab, plugin),
         Task::Test { suite, arguments } => suites::test(&lab, suite, &arguments),
         Task::Bench { benchmark } => suites::bench(&lab, benchmark),
         Task::Lint => lab.lint(),

@@ -66,6 +66,7 @@ fn convert(schema: &Value, part: Part, depth: usize) -> Result<Value> {
             _ => result.remove("type"),
         };
     }
+    result.get_mut("default").into_iter().for_each(super::status::drop_nulls);
     if let Some(only) = source.get("const") {
         result.insert("enum".into(), json!([only]));
     }
@@ -186,6 +187,7 @@ mod tests {
                 json!({"type": "object", "properties": {"x": {"type": "string"}, "y": {"type": "string"}}}),
             ),
             (json!({"oneOf": [word("x"), named("y")]}), json!({OPEN: true})),
+            (json!({"type": "object", "default": {"a": null, "b": 1}}), json!({"type": "object", "default": {"b": 1}})),
             (json!(true), json!({OPEN: true})),
         ] {
             assert_eq!(field(written), taken);

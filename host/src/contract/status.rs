@@ -129,7 +129,7 @@ impl Update {
 }
 
 /// The API server drops them too, so they would look like a change at every pass.
-fn drop_nulls(value: &mut Value) {
+pub fn drop_nulls(value: &mut Value) {
     match value {
         Value::Object(fields) => {
             fields.retain(|_, field| !field.is_null());

@@ -23,7 +23,7 @@ use anyhow::{Context, Result};
 use keeper::Keeper;
 use parking_lot::Mutex;
 use serde_json::Value;
-use std::{collections::HashMap, net::SocketAddr, sync::Arc};
+use std::{collections::HashMap, net::SocketAddr, sync::Arc, time::Duration};
 use tokio::sync::Notify;
 
 pub struct Registry {
@@ -71,11 +71,16 @@ impl Registry {
         let name = object.id.name();
         let companion_of = [config::SUFFIX, package::LAST_GOOD].iter().find_map(|suffix| name.strip_suffix(suffix));
         let plugin = companion_of.unwrap_or(name);
-        let is_ours =
-            companion_of.is_some() || object.label(keys::PLUGIN).is_some() || object.id.namespace().is_empty();
+        let is_report = object.id.namespace().is_empty();
+        let is_ours = companion_of.is_some() || object.label(keys::PLUGIN).is_some() || is_report;
         let mut keepers = self.keepers.lock();
-        if let Some(keeper) = keepers.get(plugin) {
-            keeper.notify_one();
+        if let Some(keeper) = keepers.get(plugin).cloned() {
+            // A report whose message differs each time, as the API server's own can, must not make its keeper spin.
+            let pause = if is_report { keeper::RETRY } else { Duration::ZERO };
+            tokio::spawn(async move {
+                tokio::time::sleep(pause).await;
+                keeper.notify_one();
+            });
         } else if is_ours {
             let nudges = keepers.entry(plugin.into()).or_default().clone();
             tokio::spawn(Keeper::new(self.clone(), plugin.into()).run(nudges));

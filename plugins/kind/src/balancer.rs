@@ -4,7 +4,7 @@ use crate::container::{self, Fleet};
 use crate::network::{Network, Published};
 use capw_sdk::http::Request;
 use capw_sdk::{Result, setting};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const CONFIG: &str = "/usr/local/etc/haproxy/haproxy.cfg";
 /// A copy of the configuration, written once HAProxy has been told of it.
@@ -18,7 +18,8 @@ pub fn ensure(fleet: &mut Fleet, network: &Network, published: &Published, backe
     let name = name(&fleet.cluster);
     let mut wanted = fleet.plain(&name, "external-load-balancer", &setting::<String>("balancerImage")?);
     container::publish(&mut wanted, "6443/tcp", published.mapping());
-    container::stamp(&mut wanted, &Value::Null);
+    let settings = json!([wanted["Image"], published.mapping()]);
+    container::stamp(&mut wanted, &settings);
     if let Some(outdated) = fleet.get(&name).filter(|it| !it.is_made_from(&wanted)) {
         fleet.remove(&outdated)?;
     }

@@ -5,7 +5,7 @@ use crate::engine::Engine;
 use crate::machine::KindMachine;
 use crate::network::{Network, any_port};
 use capw_sdk::secret::SecretRef;
-use capw_sdk::{Cluster, ClusterInfrastructure, Endpoint, EndpointSource, Kind, Object, Result, Selector};
+use capw_sdk::{Cluster, ClusterInfrastructure, Description, Endpoint, EndpointSource, Kind, Object, Result, Selector};
 use capw_sdk::{backend_name, random, recheck_after, seconds};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -68,6 +68,10 @@ impl Kind for KindCluster {
     type Role = Cluster;
     type Status = ();
     type State = Record;
+
+    fn describe(kind: &mut Description) {
+        kind.fixed_once_provisioned("secretRef").fixed_once_provisioned("listenAddress");
+    }
 
     fn reconcile(this: &mut Object<Self>, cluster: &Cluster) -> Result<ClusterInfrastructure> {
         recheck_after(seconds("checkSeconds")?);

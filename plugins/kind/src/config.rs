@@ -13,8 +13,10 @@ pub struct Config {
     pub networking: Networking,
     pub feature_gates: BTreeMap<String, bool>,
     pub runtime_config: BTreeMap<String, String>,
-    #[serde(flatten)]
-    pub patches: Patches,
+    /// YAML, merged into kubeadm's document of the same kind.
+    pub kubeadm_config_patches: Vec<String>,
+    #[serde(rename = "kubeadmConfigPatchesJSON6902")]
+    pub kubeadm_json_patches: Vec<JsonPatch>,
     /// TOML, merged into each node's /etc/containerd/config.toml.
     pub containerd_config_patches: Vec<String>,
     #[serde(rename = "containerdConfigPatchesJSON6902")]
@@ -29,8 +31,10 @@ pub struct Node {
     pub labels: BTreeMap<String, String>,
     pub extra_mounts: Vec<Mount>,
     pub extra_port_mappings: Vec<PortMapping>,
-    #[serde(flatten)]
-    pub patches: Patches,
+    /// YAML, merged into kubeadm's document of the same kind.
+    pub kubeadm_config_patches: Vec<String>,
+    #[serde(rename = "kubeadmConfigPatchesJSON6902")]
+    pub kubeadm_json_patches: Vec<JsonPatch>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -39,16 +43,6 @@ pub enum Role {
     #[default]
     ControlPlane,
     Worker,
-}
-
-#[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
-#[serde(default)]
-pub struct Patches {
-    /// YAML, merged into kubeadm's document of the same kind.
-    #[serde(rename = "kubeadmConfigPatches")]
-    pub merges: Vec<String>,
-    #[serde(rename = "kubeadmConfigPatchesJSON6902")]
-    pub operations: Vec<JsonPatch>,
 }
 
 #[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]

@@ -11,7 +11,6 @@ use serde_json::{Value, json};
 const CLUSTER: &str = "io.x-k8s.kind.cluster";
 const ROLE: &str = "io.x-k8s.kind.role";
 const OWNER: &str = "capw.cluster.x-k8s.io/owner";
-/// Of all that a container was made from.
 const REVISION: &str = "capw.cluster.x-k8s.io/revision";
 
 #[derive(Clone)]
@@ -160,9 +159,36 @@ pub fn publish(wanted: &mut Value, port: &str, mapping: Value) {
     *bindings = bindings.as_array().into_iter().flatten().cloned().chain([mapping]).collect();
 }
 
-/// Labels a container with a digest of itself and of `more`, so that a change to either shows.
-pub fn stamp(wanted: &mut Value, more: &Value) {
+/// Labels a container with a digest of the settings that it is made from, so that a change to them shows.
+pub fn stamp(wanted: &mut Value, settings: &Value) {
     let fnv = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
     wanted["Labels"][REVISION] =
-        format!("{:016x}", format!("{wanted}{more}").bytes().fold(0xcbf2_9ce4_8422_2325, fnv)).into();
+        format!("{:016x}", significant(settings).bytes().fold(0xcbf2_9ce4_8422_2325, fnv)).into();
+}
+
+/// Leaves out what is unset, so that a field which a later version adds does not outdate a running node.
+fn significant(value: &Value) -> String {
+    let field = |(name, value): (&String, &Value)| Some(significant(value)).filter(|it| !it.is_empty()).map(|it| format!("{name}({it})"));
+    match value {
+        Value::Null => String::new(),
+        Value::Array(items) => items.iter().map(|item| significant(item) + ",").collect(),
+        Value::Object(fields) => fields.iter().filter_map(field).collect(),
+        other => other.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stored_revision_stays_what_it_is() {
+        let revision = |settings: Value| {
+            let mut container = json!({});
+            stamp(&mut container, &settings);
+            container["Labels"][REVISION].take()
+        };
+        assert_eq!(revision(json!({"a": [1, {"b": false}], "later": {"c": null, "d": []}})), "4aac8abacaddc60a");
+        assert_ne!(revision(json!({"a": [1, {"b": true}]})), "4aac8abacaddc60a");
+    }
 }

@@ -166,7 +166,9 @@ fn plan(
                 container::publish(&mut container, "6443/tcp", published.mapping());
             }
             connect(&mut container, &node, &config.networking);
-            container::stamp(&mut container, &json!([node, shared]));
+            // Not the plugin's own settings: an operator's change to those must not outdate running clusters.
+            let port = (role == Role::ControlPlane).then_some((is_alone, published.port));
+            container::stamp(&mut container, &json!([node, shared, spec.image, facts.version, port]));
             plan.push(Planned { name, node, container });
         }
     }
@@ -325,8 +327,7 @@ impl<'a> Converging<'a> {
             {
                 results.push(first.once("untaint", seconds, setup::open_control_plane));
             }
-            results.sort_by_key(is_running);
-            pending = results.into_iter().collect();
+            pending = results.into_iter().filter(Result::is_err).min_by_key(is_running).unwrap_or(Ok(()));
             if !is_running(&pending) {
                 break;
             }

@@ -103,8 +103,8 @@ impl Kubeadm<'_> {
                 "controlPlane": (node.role == Role::ControlPlane).then(|| json!({"localAPIEndpoint": local})),
             }));
         }
-        patch::kubeadm(&mut documents, &self.config.patches)?;
-        patch::kubeadm(&mut documents, &node.patches)?;
+        patch::kubeadm(&mut documents, &self.config.kubeadm_config_patches, &self.config.kubeadm_json_patches)?;
+        patch::kubeadm(&mut documents, &node.kubeadm_config_patches, &node.kubeadm_json_patches)?;
         let printed = documents.iter_mut().map(|document| {
             // Patches for old versions of kind had to give a name, which kubeadm does not know.
             document.as_object_mut().map(|fields| fields.remove("metadata"));

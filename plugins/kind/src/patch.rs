@@ -1,6 +1,6 @@
 //! A config's patches, with the meaning that kind gives them.
 
-use crate::config::{Config, Patches};
+use crate::config::{Config, JsonPatch};
 use crate::engine::text;
 use capw_sdk::formats::{self, Format};
 use capw_sdk::{Result, Stop};
@@ -14,16 +14,16 @@ pub fn invalid(field: &str, problem: impl Display) -> Stop {
 fn apply_operations(document: &mut Value, patch: &str, field: &str) -> Result {
     let parsed =
         formats::parse(Format::Yaml, patch).map_err(|problem| invalid(field, problem))?.pop().unwrap_or(json!([]));
-    let operations: json_patch::Patch = serde_json::from_value(parsed).map_err(|problem| invalid(field, problem))?;
-    json_patch::patch(document, &operations).map_err(|problem| invalid(field, problem))
+    *document = formats::patch(document, &parsed).map_err(|problem| invalid(field, problem))?;
+    Ok(())
 }
 
 /// A patch goes to the documents of its kind, and of its API version if it names one.
-pub fn kubeadm(documents: &mut [Value], patches: &Patches) -> Result {
+pub fn kubeadm(documents: &mut [Value], merges: &[String], operations: &[JsonPatch]) -> Result {
     let matches = |document: &Value, kind: &str, version: &str| {
         document["kind"] == kind && (version.is_empty() || document["apiVersion"] == version)
     };
-    for source in &patches.merges {
+    for source in merges {
         for patch in formats::parse(Format::Yaml, source).map_err(|problem| invalid("kubeadmConfigPatches", problem))? {
             if !patch["kind"].is_string() {
                 return Err(invalid("kubeadmConfigPatches", "one has no kind"));
@@ -37,7 +37,7 @@ pub fn kubeadm(documents: &mut [Value], patches: &Patches) -> Result {
             }
         }
     }
-    for patch in &patches.operations {
+    for patch in operations {
         let version = [&*patch.group, &patch.version].join("/");
         for document in documents.iter_mut().filter(|it| matches(it, &patch.kind, version.trim_matches('/'))) {
             apply_operations(document, &patch.patch, "kubeadmConfigPatchesJSON6902")?;

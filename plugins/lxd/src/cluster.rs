@@ -53,6 +53,9 @@ impl Kind for LxdCluster {
 
     fn describe(kind: &mut Description) {
         kind.short_name("lc").wide_column("Target", ".status.target");
+        for field in ["secretRef", "network", "listenAddress"] {
+            kind.fixed_once_provisioned(field);
+        }
     }
 
     fn reconcile(this: &mut Object<Self>, cluster: &Cluster) -> Result<ClusterInfrastructure> {

@@ -17,3 +17,8 @@ pub fn parse(format: Format, text: &str) -> Result<Vec<Value>, String> {
 pub fn print(format: Format, document: &Value) -> Result<String, String> {
     formats::print(format, &document.to_string())
 }
+
+/// Applies a JSON Patch (RFC 6902).
+pub fn patch(document: &Value, operations: &Value) -> Result<Value, String> {
+    serde_json::from_str(&formats::patch(&document.to_string(), &operations.to_string())?).map_err(|error| error.to_string())
+}

@@ -70,6 +70,12 @@ impl Description {
         self
     }
 
+    /// A cluster's spec field that cannot change once it is provisioned, such as where it lies.
+    pub fn fixed_once_provisioned(&mut self, field: &str) -> &mut Self {
+        let rule = format!("!oldSelf.?status.?ready.orValue(false) || self.?spec.?{field} == oldSelf.?spec.?{field}");
+        self.validation(&rule, &format!("{field} cannot change once the cluster is provisioned"))
+    }
+
     /// A machine's spec field that `reconcile` can change in place. The others are immutable.
     pub fn mutable(&mut self, field: &str) -> &mut Self {
         self.0.mutable_fields.push(field.into());
