@@ -147,6 +147,11 @@ spec:
                 type: boolean
             type: object
         type: object
+        x-kubernetes-validations:
+        - message: secretRef cannot change once the cluster is provisioned
+          rule: "!oldSelf.?status.?ready.orValue(false) || self.?spec.?secretRef == oldSelf.?spec.?secretRef"
+        - message: listenAddress cannot change once the cluster is provisioned
+          rule: "!oldSelf.?status.?ready.orValue(false) || self.?spec.?listenAddress == oldSelf.?spec.?listenAddress"
     served: true
     storage: true
     subresources:
@@ -395,14 +400,8 @@ spec:
                     type: array
                   networking:
                     default:
-                      apiServerAddress: null
-                      apiServerPort: null
                       disableDefaultCNI: false
-                      dnsSearch: null
                       ipFamily: ipv4
-                      kubeProxyMode: null
-                      podSubnet: null
-                      serviceSubnet: null
                     properties:
                       apiServerAddress:
                         description: >-
@@ -731,14 +730,8 @@ spec:
                             type: array
                           networking:
                             default:
-                              apiServerAddress: null
-                              apiServerPort: null
                               disableDefaultCNI: false
-                              dnsSearch: null
                               ipFamily: ipv4
-                              kubeProxyMode: null
-                              podSubnet: null
-                              serviceSubnet: null
                             properties:
                               apiServerAddress:
                                 description: >-

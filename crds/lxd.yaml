@@ -167,6 +167,13 @@ spec:
                 type: string
             type: object
         type: object
+        x-kubernetes-validations:
+        - message: secretRef cannot change once the cluster is provisioned
+          rule: "!oldSelf.?status.?ready.orValue(false) || self.?spec.?secretRef == oldSelf.?spec.?secretRef"
+        - message: network cannot change once the cluster is provisioned
+          rule: "!oldSelf.?status.?ready.orValue(false) || self.?spec.?network == oldSelf.?spec.?network"
+        - message: listenAddress cannot change once the cluster is provisioned
+          rule: "!oldSelf.?status.?ready.orValue(false) || self.?spec.?listenAddress == oldSelf.?spec.?listenAddress"
     served: true
     storage: true
     subresources:

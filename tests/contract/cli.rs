@@ -124,9 +124,12 @@ fn a_component_is_compiled_once_and_a_cache_that_others_can_write_is_not_used() 
 fn the_overlay_mounts_the_engine_s_socket_into_a_pod_that_is_not_root() {
     let api = Plane::shared().api.within("capw-system");
     let overlay = checkout().join("deploy/overlays/engine-socket");
-    let applied: Value = serde_json::from_str(&api.kubectl("apply --dry-run=server -o json -k").arg(overlay).text()).unwrap();
+    let applied: Value =
+        serde_json::from_str(&api.kubectl("apply --dry-run=server -o json -k").arg(overlay).text()).unwrap();
     let deployment = applied["items"].as_array().unwrap().iter().find(|it| it["kind"] == "Deployment").unwrap();
     let pod = &deployment["spec"]["template"]["spec"];
-    assert!(pod["securityContext"]["runAsNonRoot"] == true && pod["securityContext"]["supplementalGroups"][0].is_number());
+    assert!(
+        pod["securityContext"]["runAsNonRoot"] == true && pod["securityContext"]["supplementalGroups"][0].is_number()
+    );
     assert_mentions(&pod["containers"][0]["volumeMounts"].to_string(), &["/var/run/docker.sock", "/tmp"]);
 }

@@ -1,6 +1,7 @@
 //! The same payload through real cloud-init on one host, and through ours on another.
 
 use crate::*;
+use std::{path::Path, process::Command};
 
 /// What a payload can change, with the host's own name taken out.
 const SNAPSHOT: &str = r#"

@@ -96,7 +96,10 @@ impl Lab {
             packages.push("debian-archive-keyring");
         }
         // Debian's python3 comes without what a virtual environment needs.
-        if more.contains(&FOR_LANGUAGES[0]) && has("python3") && Command::new("python3").args(["-c", "import ensurepip"]).run().is_err() {
+        if more.contains(&FOR_LANGUAGES[0])
+            && has("python3")
+            && Command::new("python3").args(["-c", "import ensurepip"]).run().is_err()
+        {
             packages.push("python3-venv");
         }
         if is_root() && (self.is_cold() || !packages.is_empty()) {

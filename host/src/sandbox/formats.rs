@@ -55,10 +55,13 @@ mod tests {
 
     #[tokio::test]
     async fn g5_a_patch_or_a_text_that_would_grow_without_end_is_refused() {
-        let copies: Vec<_> = (0..64).map(|index| json!({"op": "copy", "from": "/a", "path": format!("/a/{index}")})).collect();
+        let copies: Vec<_> =
+            (0..64).map(|index| json!({"op": "copy", "from": "/a", "path": format!("/a/{index}")})).collect();
         let refusal = Formats.patch(json!({"a": {}}).to_string(), json!(copies).to_string()).await.unwrap_err();
         assert!(refusal.contains("128 KiB"), "{refusal}");
         let levels = (1..40).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}]\n", level - 1));
-        assert!(Formats.parse(Format::Yaml, levels.fold("a0: &a0 x\n".into(), |text, line| text + &line)).await.is_err());
+        assert!(
+            Formats.parse(Format::Yaml, levels.fold("a0: &a0 x\n".into(), |text, line| text + &line)).await.is_err()
+        );
     }
 }

@@ -168,7 +168,9 @@ pub fn stamp(wanted: &mut Value, settings: &Value) {
 
 /// Leaves out what is unset, so that a field which a later version adds does not outdate a running node.
 fn significant(value: &Value) -> String {
-    let field = |(name, value): (&String, &Value)| Some(significant(value)).filter(|it| !it.is_empty()).map(|it| format!("{name}({it})"));
+    let field = |(name, value): (&String, &Value)| {
+        Some(significant(value)).filter(|it| !it.is_empty()).map(|it| format!("{name}({it})"))
+    };
     match value {
         Value::Null => String::new(),
         Value::Array(items) => items.iter().map(|item| significant(item) + ",").collect(),

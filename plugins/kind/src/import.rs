@@ -49,8 +49,10 @@ pub fn convert(file: &str, name: Option<&str>) -> Result<Option<Imported>, Strin
             left_out.extend(mounts.extract_if(.., is_relative).map(note));
         }
     }
-    let config: Config =
-        serde_json::from_str(&source.to_string()).map_err(|error| format!("it is not a valid kind config: {error}"))?;
+    let config: Config = serde_json::from_str(&source.to_string()).map_err(|error| {
+        // The position would be one in the JSON, and not in the file.
+        format!("it is not a valid kind config: {}", error.to_string().split(" at line ").next().unwrap_or_default())
+    })?;
     keep_known(&mut source, &json!(config), "", &mut left_out);
 
     let tag =

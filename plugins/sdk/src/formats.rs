@@ -20,5 +20,6 @@ pub fn print(format: Format, document: &Value) -> Result<String, String> {
 
 /// Applies a JSON Patch (RFC 6902).
 pub fn patch(document: &Value, operations: &Value) -> Result<Value, String> {
-    serde_json::from_str(&formats::patch(&document.to_string(), &operations.to_string())?).map_err(|error| error.to_string())
+    serde_json::from_str(&formats::patch(&document.to_string(), &operations.to_string())?)
+        .map_err(|error| error.to_string())
 }
