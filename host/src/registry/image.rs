@@ -81,7 +81,9 @@ impl Image {
 
     fn explain(&self, error: OciDistributionError) -> anyhow::Error {
         let cause = match &error {
-            OciDistributionError::UnauthorizedError { .. } | OciDistributionError::AuthenticationFailure(_) => {
+            OciDistributionError::ServerError { code: 401 | 403, .. }
+            | OciDistributionError::UnauthorizedError { .. }
+            | OciDistributionError::AuthenticationFailure(_) => {
                 "the registry refuses the login: check `docker login`, or the pull Secret".into()
             }
             other => text::root_cause(other),
