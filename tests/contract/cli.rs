@@ -69,7 +69,11 @@ fn bad_input_gets_one_line_that_names_the_cause() {
             file("schema", &whole.replacing("Qqqq0NamedMachine", "Qqqq0NamedMachina").wasm),
             "must end in Machine",
         ),
-        (&["inspect"], file("clash", &whole.replacing("short", "ready").wasm), "status.ready is the contract's"),
+        (
+            &["inspect"],
+            file("clash", &whole.replacing("conditionz", "conditions").wasm),
+            "status.conditions is the contract's",
+        ),
         (&["test"], probe.clone(), "give --scenario or --replay"),
         (&["inspect"], checkout().join("Cargo.toml"), "not WebAssembly"),
         (&["inspect"], checkout().join("absent"), "No such file"),
@@ -125,7 +129,7 @@ fn the_overlay_mounts_the_engine_s_socket_into_a_pod_that_is_not_root() {
     let api = Plane::shared().api.within("capw-system");
     let overlay = checkout().join("deploy/overlays/engine-socket");
     let applied: Value =
-        serde_json::from_str(&api.kubectl("apply --dry-run=server -o json -k").arg(overlay).text()).unwrap();
+        serde_json::from_str(&api.kubectl("apply --dry-run=server -o json").arg("-k").arg(overlay).text()).unwrap();
     let deployment = applied["items"].as_array().unwrap().iter().find(|it| it["kind"] == "Deployment").unwrap();
     let pod = &deployment["spec"]["template"]["spec"];
     assert!(

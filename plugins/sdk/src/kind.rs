@@ -72,7 +72,10 @@ impl Description {
 
     /// A cluster's spec field that cannot change once it is provisioned, such as where it lies.
     pub fn fixed_once_provisioned(&mut self, field: &str) -> &mut Self {
-        let rule = format!("!oldSelf.?status.?ready.orValue(false) || self.?spec.?{field} == oldSelf.?spec.?{field}");
+        let (new, old) = (format!("self.spec.{field}"), format!("oldSelf.spec.{field}"));
+        let rule = format!(
+            "!has(oldSelf.status) || !has(oldSelf.status.ready) || (has({new}) ? has({old}) && {new} == {old} : !has({old}))"
+        );
         self.validation(&rule, &format!("{field} cannot change once the cluster is provisioned"))
     }
 

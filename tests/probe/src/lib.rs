@@ -33,6 +33,8 @@ struct Status {
     results: Vec<Value>,
     #[schemars(length(max = 3))]
     short: Option<String>,
+    /// Tests rename it, to clash with the contract's.
+    conditionz: Option<String>,
 }
 
 fn run<K: Kind<Status = Status, State = Value>>(this: &mut Object<K>, verb: &str, steps: &[Vec<Value>]) -> Result {
