@@ -169,11 +169,11 @@ spec:
         type: object
         x-kubernetes-validations:
         - message: secretRef cannot change once the cluster is provisioned
-          rule: "!oldSelf.?status.?ready.orValue(false) || self.?spec.?secretRef == oldSelf.?spec.?secretRef"
+          rule: "!has(oldSelf.status) || !has(oldSelf.status.ready) || (has(self.spec.secretRef) ? has(oldSelf.spec.secretRef) && self.spec.secretRef == oldSelf.spec.secretRef : !has(oldSelf.spec.secretRef))"
         - message: network cannot change once the cluster is provisioned
-          rule: "!oldSelf.?status.?ready.orValue(false) || self.?spec.?network == oldSelf.?spec.?network"
+          rule: "!has(oldSelf.status) || !has(oldSelf.status.ready) || (has(self.spec.network) ? has(oldSelf.spec.network) && self.spec.network == oldSelf.spec.network : !has(oldSelf.spec.network))"
         - message: listenAddress cannot change once the cluster is provisioned
-          rule: "!oldSelf.?status.?ready.orValue(false) || self.?spec.?listenAddress == oldSelf.?spec.?listenAddress"
+          rule: "!has(oldSelf.status) || !has(oldSelf.status.ready) || (has(self.spec.listenAddress) ? has(oldSelf.spec.listenAddress) && self.spec.listenAddress == oldSelf.spec.listenAddress : !has(oldSelf.spec.listenAddress))"
     served: true
     storage: true
     subresources:

@@ -83,6 +83,9 @@ fn g9_a_shared_secret_serves_listed_namespaces_and_its_own_server_alone() {
     world.configure("qqqq0", json!({"grants": format!("{grant}\nhttp://127.0.0.1:*\nsecret-values")}));
     world.ready(ENTRY, "own");
     assert_mentions(&refusal(&world, "other", get(server(&other)), "Denied"), &["its own server"]);
+    let mut proxied = server(&own);
+    proxied["proxy"] = other.url.clone().into();
+    assert_mentions(&refusal(&world, "proxied", get(proxied), "Denied"), &["its own server and proxy"]);
     let carried = json!([["secret", "shared/s", "token"], ["http", {"url": other.url}, "/"]]);
     assert_mentions(&refusal(&world, "carried", carried, "Denied"), &[&own.url]);
     assert_eq!(other.seen().len(), 0);

@@ -3,7 +3,7 @@
 . "$(dirname "$0")/lib.sh"
 if pid=$(lab_pid); then
   kill -KILL "$pid"
-  retry 120 test ! -e "/proc/$pid"
+  retry 120 has_ended "$pid" .
 fi
 if [[ -e $STATE/cgroups ]]; then
   while IFS=: read -r _ dir; do remove_cgroup "$dir"; done <"$STATE/cgroups"

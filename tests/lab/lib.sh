@@ -39,6 +39,14 @@ lab_pid() {
   pid=$(cat "$STATE/pid" 2>/dev/null) && grep -qsxzF "CAPW_LAB_INIT=$STATE" "/proc/$pid/environ" && echo "$pid"
 }
 
+# has_ended PID FOLDER: under cgroup v1 a killed process stays if runc had frozen it, so thaw those in FOLDER of the lab's.
+has_ended() {
+  local parent
+  parent=$(sed -n 's/^freezer://p' "$STATE/cgroups")
+  [[ -z $parent ]] || find "$parent/$2" -name freezer.state -exec sh -c 'echo THAWED | tee "$@"' sh {} + || :
+  [[ ! -e /proc/$1 ]]
+}
+
 remove_cgroup() { [[ ! -d $1 ]] || retry 30 find "$1" -depth -type d -delete; }
 
 use_go() {

@@ -114,7 +114,7 @@ pub struct Session {
     /// How long a server has asked to be left alone.
     pub not_before: Duration,
     secrets: HashMap<String, Arc<secrets::Secret>>,
-    confined_to: Vec<http::Origin>,
+    confined_to: Vec<http::Way>,
     streams: HashMap<u32, http::Stream>,
     locks: HashMap<String, OwnedMutexGuard<()>>,
     calls: usize,

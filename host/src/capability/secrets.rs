@@ -2,7 +2,7 @@
 //! this object or its Cluster (G8), or the operator shares it with this namespace (G9). Secrets are
 //! read when needed and never cached.
 
-use super::http::Origin;
+use super::http::Way;
 use super::{Session, Topic};
 use crate::api::{Id, Resource, keys};
 use crate::interface::{Failure, Pairs, secrets};
@@ -53,10 +53,10 @@ impl Secret {
         self.text(key).ok_or_else(|| self.lacks(key))
     }
 
-    /// The one server that it may be used with, if it names one. A shared Secret must.
-    pub fn server(&self) -> Result<Option<Origin>, Failure> {
+    /// The one way that it may be used, if it names a server. A shared Secret must.
+    pub fn way(&self) -> Result<Option<Way>, Failure> {
         match self.text("server") {
-            Some(url) => Ok(Some(Origin::parse(&url)?.0)),
+            Some(url) => Way::parse(&url, self.text("proxy").as_deref()).map(Some),
             None if self.is_shared() => Err(self.lacks("server")),
             None => Ok(None),
         }
@@ -148,11 +148,12 @@ impl Session {
     }
 
     /// A call that has read a shared Secret's value reaches only that Secret's server from then on.
-    pub(super) fn within_confinement(&self, destination: Option<&Origin>) -> Result<(), Failure> {
+    pub(super) fn within_confinement(&self, destination: Option<&Way>) -> Result<(), Failure> {
         match self.confined_to.iter().find(|own| Some(*own) != destination) {
-            Some(own) => {
-                Err(Failure::lasting("Denied", format!("this call holds a credential that is for {own} alone")))
-            }
+            Some(own) => Err(Failure::lasting(
+                "Denied",
+                format!("this call holds a credential that is for {} alone", own.server),
+            )),
             None => Ok(()),
         }
     }
@@ -189,7 +190,7 @@ impl secrets::Host for Session {
         }
         let secret = self.secret(&name).await?;
         if secret.is_shared() {
-            self.confined_to.extend(secret.server()?);
+            self.confined_to.extend(secret.way()?);
         }
         let value = secret.require(&key)?.to_vec();
         self.redactor.learn(&value);

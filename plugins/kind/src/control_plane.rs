@@ -11,7 +11,7 @@ use capw_sdk::{ControlPlane, Description, Endpoint, Kind, Object, Result, Runnin
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use std::time::Duration;
+use std::{cell::OnceCell, time::Duration};
 
 /// A whole cluster of containers, with no Machines. Once it is up, only its workers can change.
 #[derive(Deserialize, JsonSchema)]
@@ -83,6 +83,7 @@ impl Kind for KindControlPlane {
             name: fleet.cluster.clone(),
             endpoint: format!("{front}:6443"),
             names,
+            token: OnceCell::new(),
         };
         if !record.initialized {
             // Faults in the config are to show before anything is made.

@@ -5,7 +5,7 @@ use crate::patch;
 use capw_sdk::formats::{self, Format};
 use capw_sdk::{Cluster, Result};
 use serde_json::{Value, json};
-use std::{collections::BTreeMap, fmt::Display};
+use std::{cell::OnceCell, collections::BTreeMap, fmt::Display};
 
 /// A kubeconfig with the cluster's authority, by which a joining node knows its API server.
 pub const DISCOVERY: &str = "/kind/capw/discovery.conf";
@@ -19,6 +19,8 @@ pub struct Kubeadm<'a> {
     pub endpoint: String,
     /// Under which others do.
     pub names: Vec<String>,
+    /// One serves all the nodes that join during a call.
+    pub token: OnceCell<String>,
 }
 
 fn joined(pairs: &BTreeMap<String, impl Display>) -> String {

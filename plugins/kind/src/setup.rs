@@ -17,13 +17,16 @@ const SHARED_KEYS: &str = "front-proxy-ca.crt front-proxy-ca.key sa.pub sa.key e
 /// `first` is the control plane to join, unless this node is that one.
 pub fn kubeadm(kubeadm: &Kubeadm, node: &Node, wanted: &config::Node, first: Option<&Node>) -> Result<Program> {
     let (version, (certificate, key)) = (node.run(&["cat", "/kind/version"])?, bootstrap::authority()?);
-    let token = first.map(|first| first.run(&["kubeadm", "token", "create", "--ttl=15m"])).transpose()?;
+    if let (Some(first), None) = (first, kubeadm.token.get()) {
+        let _ = kubeadm.token.set(first.run(&["kubeadm", "token", "create", "--ttl=15m"])?);
+    }
+    let token = first.and(kubeadm.token.get());
     let config = kubeadm.write(
         wanted,
         &node.container.name,
         node.container.addresses(),
         version.trim(),
-        token.as_deref().map(str::trim),
+        token.map(|it| it.trim()),
     )?;
     let (mut files, mut program) = (vec![("/kind/kubeadm.conf", config)], "set -e\n".to_owned());
 

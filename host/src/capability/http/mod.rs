@@ -9,7 +9,7 @@ mod route;
 mod tls;
 
 pub use background::Background;
-pub use origin::Origin;
+pub use origin::Way;
 pub use pool::Pool;
 pub use tls::provider as tls_provider;
 
@@ -23,6 +23,7 @@ use http::header::{self, HeaderMap, HeaderName, HeaderValue};
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
 use k8s_openapi::jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
+use origin::Origin;
 use pool::Client;
 use std::{error::Error, time::Duration};
 

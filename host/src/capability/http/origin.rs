@@ -12,6 +12,19 @@ pub enum Origin {
     Network { tls: bool, host: String, port: u16 },
 }
 
+/// A proxy sees, or can stand in for, all that goes through it, so it is as much a credential's destination as the server.
+#[derive(PartialEq)]
+pub struct Way {
+    pub server: Origin,
+    pub proxy: Option<Origin>,
+}
+
+impl Way {
+    pub fn parse(url: &str, proxy: Option<&str>) -> Result<Self, Failure> {
+        Ok(Self { server: Origin::parse(url)?.0, proxy: proxy.map(Origin::parse).transpose()?.map(|(proxy, _)| proxy) })
+    }
+}
+
 impl Origin {
     /// Also returns the path that comes before each request's own.
     pub fn parse(url: &str) -> Result<(Self, String), Failure> {

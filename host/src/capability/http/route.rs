@@ -1,7 +1,7 @@
 //! From a plugin's description of a server to a route: grants first, then its Secret's pin and credentials.
 
 use super::dial::Dialler;
-use super::origin::Origin;
+use super::origin::{Origin, Way};
 use super::tls::{Identity, Trust};
 use crate::capability::secrets::Secret;
 use crate::capability::{Session, invalid};
@@ -36,9 +36,9 @@ impl Session {
     pub(super) async fn destination(&mut self, server: &Server) -> Result<Destination, Failure> {
         self.admit_with("http")?;
         let (origin, prefix) = Origin::parse(&server.url)?;
-        let proxy = server.proxy.as_deref().map(Origin::parse).transpose()?.map(|(proxy, _)| proxy);
-        self.allow_route(&origin, proxy.as_ref())?;
-        let namespace = self.namespace().into();
+        let way = Way::parse(&server.url, server.proxy.as_deref())?;
+        self.allow_way(&way)?;
+        let (namespace, proxy) = (self.namespace().into(), way.proxy.clone());
         let mut route = Route { namespace, origin, proxy, proxy_login: None, trust: Trust::Any, identity: None };
         let mut credentials = HeaderMap::new();
 
@@ -48,8 +48,11 @@ impl Session {
             None => return Err(invalid("credentials need a Secret")),
         };
         if let Some(secret) = &secret {
-            if secret.server()?.is_some_and(|own| own != route.origin) {
-                let message = format!("Secret {} is for its own server, and not for {}", secret.name, route.origin);
+            if secret.way()?.is_some_and(|own| own != way) {
+                let message = format!(
+                    "Secret {} is for its own server and proxy, and not for this way to {}",
+                    secret.name, route.origin
+                );
                 return Err(Failure::lasting("Denied", message));
             }
             for credential in &server.credentials {
@@ -66,11 +69,11 @@ impl Session {
         Ok(Destination { route, prefix, credentials })
     }
 
-    fn allow_route(&self, origin: &Origin, proxy: Option<&Origin>) -> Result<(), Failure> {
+    fn allow_way(&self, way: &Way) -> Result<(), Failure> {
         let (policy, namespace) = (&self.context.policy, self.namespace());
-        self.within_confinement(Some(origin).filter(|_| proxy.is_none()))?;
-        match (origin.place(), proxy) {
-            (None, None) => policy.allow_shared(namespace, &origin.to_string()),
+        self.within_confinement(Some(way))?;
+        match (way.server.place(), &way.proxy) {
+            (None, None) => policy.allow_shared(namespace, &way.server.to_string()),
             (Some(place), None) => policy.allow_lookup(namespace, place),
             (Some(place), Some(proxy @ Origin::Network { tls: false, .. })) => {
                 policy.allow_lookup(namespace, proxy.place().expect("it is no socket"))?;
