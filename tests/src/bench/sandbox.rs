@@ -4,6 +4,7 @@ use super::{percentile, publish};
 use capw::api::{Id, Object};
 use capw::capability::{Context, Key, Policy, Session, Signals};
 use capw::child::Children;
+use capw::contract::Caller;
 use capw::interface::{Outcome, Request, contract::Facts};
 use capw::sandbox::{Limits, Sandbox, Verb};
 use capw_tests::{Api, Plane, Probe, Run, World, capw, checkout, json};
@@ -55,7 +56,9 @@ pub fn run() {
 
 /// Each parses a spec of this size, makes one host call and returns a status.
 async fn calls(sandbox: &Arc<Sandbox>, children: &Children, spec_bytes: usize) -> Vec<Duration> {
-    let runner = sandbox.link(&sandbox.compile(&Probe::shared().wasm).await.unwrap(), Limits::default()).unwrap();
+    // As the controller calls it, and so through code that is optimized, which this crate's is not.
+    let runner: &dyn Caller =
+        &sandbox.link::<Session>(&sandbox.compile(&Probe::shared().wasm).await.unwrap(), Limits::default()).unwrap();
     let policy = Policy::default();
     let signals = Signals(tokio::sync::mpsc::unbounded_channel().0);
     let client = Plane::shared().api.client.clone();
@@ -76,7 +79,7 @@ async fn calls(sandbox: &Arc<Sandbox>, children: &Children, spec_bytes: usize) -
     for _ in 0..CALLS {
         let start = Instant::now();
         let session = Session::new(context.clone(), Key { kind: 0, id: Id::new("b", "a") }, object.clone());
-        let ended = runner.call(Verb::Reconcile, &request, session).await;
+        let ended = runner.call(Verb::Reconcile, request.clone(), session).await;
         times.push(start.elapsed());
         assert_eq!((ended.result.unwrap().outcome, ended.log.len()), (Outcome::Done, 1));
     }
