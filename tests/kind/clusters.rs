@@ -86,6 +86,11 @@ fn f32_a_whole_cluster_serves_is_seen_by_kind_scales_and_outlives_a_restart() {
             world.kind_ready("a", 1 + workers);
             world.nodes_ready("a", 1 + workers);
         }
+        let first_worker = workload.get("Node", &format!("{name}-worker"))["metadata"]["uid"].take();
+        docker.run(&format!("rm --force --volumes {name}-worker"));
+        world.annotate(CONTROL_PLANE, "a", "poke", Some(""));
+        workload.until("Node", &format!("{name}-worker"), |it| !it.is_null() && it["metadata"]["uid"] != first_worker);
+        world.kind_ready("a", 2);
         world.patch(CONTROL_PLANE, "a", json!({"spec": {"controlPlanes": 3}}));
         assert_mentions(&world.says(CONTROL_PLANE, "a", "ControlPlaneChanged"), &["undo the edit"]);
         world.patch(CONTROL_PLANE, "a", json!({"spec": {"controlPlanes": null}}));

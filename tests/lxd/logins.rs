@@ -103,5 +103,11 @@ fn g9_the_default_server_serves_listed_namespaces_each_in_its_project() {
     assert_eq!(world.ready(CLUSTER, "c")["spec"]["controlPlaneEndpoint"]["host"], LXD.host.address());
     assert_mentions(&LXD.run(&format!("--project {project} profile list")), &["capw-c-"]);
     world.delete_cluster("c");
+
+    world.secret("own", "lxd", json!({"server": socket, "project": "default"}));
+    world.cluster(CLUSTER, json!({"secretRef": {"name": "own"}}));
+    world.ready(CLUSTER, "c");
+    assert_mentions(&LXD.run(&format!("--project {project} profile list")), &["capw-c-"]);
+    world.delete_cluster("c");
     LXD.run(&format!("project delete {project}"));
 }

@@ -6,6 +6,7 @@
 //! ```
 
 mod addresses;
+mod call;
 mod capi;
 mod controller;
 mod crd;

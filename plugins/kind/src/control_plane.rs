@@ -1,16 +1,16 @@
 //! KindControlPlane: a whole cluster, with its workers.
 
 use crate::cluster::{KindCluster, Record};
-use crate::config::{self, Config, Family, Role};
-use crate::container::{self, Container, Fleet};
+use crate::config::{Config, Role};
+use crate::converge::Converging;
 use crate::kubeadm::Kubeadm;
-use crate::network::{Network, Published, any_port};
+use crate::network::{Network, any_port};
 use crate::node::{Node, WAIT_SECONDS};
-use crate::{balancer, image, patch, setup};
+use crate::plan::plan;
+use crate::{balancer, patch};
 use capw_sdk::{ControlPlane, Description, Endpoint, Kind, Object, Result, Running, Stop, recheck_after, seconds};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 use std::{cell::OnceCell, time::Duration};
 
 /// A whole cluster of containers, with no Machines. Once it is up, only its workers can change.
@@ -19,12 +19,12 @@ use std::{cell::OnceCell, time::Duration};
 pub struct KindControlPlane {
     /// How many control plane nodes. By default those of the config, or one.
     #[schemars(range(min = 1, max = 7))]
-    control_planes: Option<usize>,
+    pub control_planes: Option<usize>,
     /// How many workers. By default those of the config. Any more are like its last, less the ports.
     #[schemars(range(max = 100))]
-    workers: Option<usize>,
+    pub workers: Option<usize>,
     /// A kind node image. {version} stands for the version. By default, the plugin's.
-    image: Option<String>,
+    pub image: Option<String>,
     config: Option<Config>,
 }
 
@@ -35,21 +35,6 @@ pub struct Status {
     kind_name: Option<String>,
     /// How many of its Nodes are Ready, and of how many.
     nodes: Option<String>,
-}
-
-/// One node as it is wanted.
-struct Planned {
-    name: String,
-    node: config::Node,
-    container: Value,
-}
-
-struct Converging<'a> {
-    fleet: Fleet<'a>,
-    network: Network,
-    kubeadm: Kubeadm<'a>,
-    /// Control planes first.
-    plan: &'a [Planned],
 }
 
 impl Kind for KindControlPlane {
@@ -142,57 +127,6 @@ impl Kind for KindControlPlane {
     }
 }
 
-fn plan(
-    spec: &KindControlPlane,
-    config: &Config,
-    facts: &ControlPlane,
-    fleet: &Fleet,
-    published: &Published,
-) -> Result<Vec<Planned>> {
-    let mut plan = Vec::new();
-    let shared = json!(Config { nodes: Vec::new(), ..config.clone() });
-    for (role, word, count) in
-        [(Role::ControlPlane, "control-plane", spec.control_planes), (Role::Worker, "worker", spec.workers)]
-    {
-        let mut nodes: Vec<_> = config.nodes.iter().filter(|node| node.role == role).cloned().collect();
-        let more = config::Node { role, extra_port_mappings: Vec::new(), ..nodes.last().cloned().unwrap_or_default() };
-        nodes.resize(count.unwrap_or(nodes.len().max((role == Role::ControlPlane).into())), more);
-        let is_alone = nodes.len() == 1;
-        for (index, node) in nodes.into_iter().enumerate() {
-            let name =
-                format!("{}-{word}{}", fleet.cluster, if index == 0 { String::new() } else { (index + 1).to_string() });
-            let image = image::for_node(node.image.as_ref().or(spec.image.as_ref()), facts.version.as_ref())?;
-            let mut container = fleet.node(&name, role == Role::ControlPlane, &image, &node.extra_mounts);
-            if role == Role::ControlPlane && is_alone {
-                container::publish(&mut container, "6443/tcp", published.mapping());
-            }
-            connect(&mut container, &node, &config.networking);
-            // Not the plugin's own settings: an operator's change to those must not outdate running clusters.
-            let port = (role == Role::ControlPlane).then_some((is_alone, published.port));
-            container::stamp(&mut container, &json!([node, shared, spec.image, facts.version, port]));
-            plan.push(Planned { name, node, container });
-        }
-    }
-    Ok(plan)
-}
-
-fn connect(container: &mut Value, node: &config::Node, networking: &config::Networking) {
-    for port in &node.extra_port_mappings {
-        let protocol = port.protocol.as_deref().unwrap_or("tcp").to_lowercase();
-        let any = if networking.ip_family == Family::Ipv6 { "::" } else { "0.0.0.0" };
-        let outer = port.host_port.filter(|port| *port > 0).map(|port| port.to_string()).unwrap_or_default();
-        let mapping = json!({"HostIp": port.listen_address.as_deref().unwrap_or(any), "HostPort": outer});
-        container::publish(container, &format!("{}/{protocol}", port.container_port), mapping);
-    }
-    if networking.ip_family != Family::Ipv4 {
-        container["HostConfig"]["Sysctls"] =
-            json!({"net.ipv6.conf.all.disable_ipv6": "0", "net.ipv6.conf.all.forwarding": "1"});
-    }
-    if let (Some(domains), Some(variables)) = (&networking.dns_search, container["Env"].as_array_mut()) {
-        variables.push(format!("KIND_DNS_SEARCH={}", domains.join(" ")).into());
-    }
-}
-
 /// Each Node's name and version, and whether it is Ready.
 fn survey(first: &Node, may_wait: bool) -> Result<Vec<(String, String, bool)>> {
     let list = || {
@@ -217,122 +151,4 @@ fn survey(first: &Node, may_wait: bool) -> Result<Vec<(String, String, bool)>> {
     }
     let _ = first.kubectl(&["wait", "--for=condition=Ready", "nodes", "--all", &format!("--timeout={WAIT_SECONDS}s")]);
     list()
-}
-
-impl<'a> Converging<'a> {
-    fn is_outdated(&self, container: &Container) -> bool {
-        let is_balancer = container.name == balancer::name(&self.fleet.cluster);
-        let planned = self.plan.iter().find(|it| it.name == container.name);
-        planned.map_or(!is_balancer || !self.kubeadm.endpoint.starts_with(&container.name), |it| {
-            !container.is_made_from(&it.container)
-        })
-    }
-
-    /// Until the cluster is up, whatever the spec no longer describes goes. After that, its control plane must stay.
-    fn discard_outdated(&mut self, initialized: bool) -> Result {
-        let outdated: Vec<_> = self.fleet.containers.iter().filter(|it| self.is_outdated(it)).cloned().collect();
-        match outdated.iter().find(|it| !it.is_worker()) {
-            _ if !initialized => outdated.iter().try_for_each(|container| self.fleet.remove(container)),
-            Some(fixed) => Err(Stop::failed(
-                "ControlPlaneChanged",
-                format!(
-                    "the spec no longer describes {}, and a running control plane cannot change: undo the edit, or make a new Cluster",
-                    fixed.name
-                ),
-            )),
-            None => Ok(()),
-        }
-    }
-
-    fn boot(&mut self, planned: &Planned) -> Result<Node<'a>> {
-        let found =
-            self.fleet.get(&planned.name).map_or_else(|| self.fleet.create(&self.network, &planned.container), Ok)?;
-        Ok(Node { engine: self.fleet.engine, container: self.fleet.start(&found)? })
-    }
-
-    /// A node that a restart has caught in mid-kubeadm is made again.
-    fn kubeadm(&mut self, node: &Node, planned: &Planned, first: Option<&Node>, seconds: u32) -> Result {
-        let name = if first.is_some() { "kubeadm-join" } else { "kubeadm-init" };
-        node.once(name, seconds, || setup::kubeadm(&self.kubeadm, node, &planned.node, first)).or_else(|mut stop| {
-            match &*stop.reason {
-                "BootstrapInterrupted" => {
-                    self.fleet.remove(&node.container).and(Err(Stop::retry(stop.reason, stop.message)))
-                }
-                "BootstrapFailed" => {
-                    stop.message += "\nMend spec.config, or remove the container to have it tried again";
-                    Err(stop)
-                }
-                _ => Err(stop),
-            }
-        })
-    }
-
-    /// Returns the first control plane, once it serves. The other nodes boot meanwhile.
-    fn initialize(&mut self, initialized: bool) -> Result<Node<'a>> {
-        let (planned, others) = self.plan.split_first().expect("there is a control plane");
-        if initialized && self.fleet.get(&planned.name).is_none() {
-            return Err(Stop::failed(
-                "InstanceGone",
-                format!("container {} is gone from the engine: make a new Cluster", planned.name),
-            ));
-        }
-        let first = self.boot(planned)?;
-        if !initialized {
-            match self.kubeadm(&first, planned, None, 0) {
-                Err(stop) if stop.reason != "Bootstrapping" => return Err(stop),
-                _ => others.iter().try_for_each(|other| self.boot(other).map(drop))?,
-            }
-            self.kubeadm(&first, planned, None, WAIT_SECONDS * 4)?;
-        }
-        Ok(first)
-    }
-
-    /// Starts all that can run side by side, and only then waits for each.
-    fn complete(&mut self, first: &Node) -> Result {
-        let surplus: Vec<_> = self.fleet.containers.iter().filter(|it| self.is_outdated(it)).cloned().collect();
-        for worker in surplus {
-            // A budget or a stuck Pod must not keep a worker for ever.
-            let _ = first.kubectl(&[
-                "drain",
-                &worker.name,
-                "--force",
-                "--ignore-daemonsets",
-                "--delete-emptydir-data",
-                "--timeout=30s",
-            ]);
-            self.fleet.engine.post(&format!("/containers/{}/stop?t=0", worker.id), &Value::Null)?;
-            first.kubectl(&["delete", "node", &worker.name, "--ignore-not-found"])?;
-            self.fleet.remove(&worker)?;
-        }
-        let mut others = Vec::new();
-        for planned in &self.plan[1..] {
-            if self.fleet.get(&planned.name).is_none() {
-                first.kubectl(&["delete", "node", &planned.name, "--ignore-not-found"])?;
-            }
-            others.push((self.boot(planned)?, planned));
-        }
-        let mut pending = Ok(());
-        for seconds in [0, WAIT_SECONDS] {
-            let is_running = |result: &Result| result.as_ref().is_err_and(|stop| stop.reason == "Bootstrapping");
-            let mut results = Vec::new();
-            for (node, planned) in &others {
-                // etcd takes one new member at a time.
-                let must_wait = planned.node.role == Role::ControlPlane || seconds > 0;
-                if !(must_wait && results.iter().any(Result::is_err)) {
-                    results.push(self.kubeadm(node, planned, Some(first), seconds));
-                }
-            }
-            results.push(first.once("addons", seconds, || setup::addons(&self.kubeadm, first)));
-            if self.plan.iter().all(|it| it.node.role == Role::ControlPlane)
-                && !results[..results.len() - 1].iter().any(Result::is_err)
-            {
-                results.push(first.once("untaint", seconds, setup::open_control_plane));
-            }
-            pending = results.into_iter().filter(Result::is_err).min_by_key(is_running).unwrap_or(Ok(()));
-            if !is_running(&pending) {
-                break;
-            }
-        }
-        pending
-    }
 }

@@ -8,6 +8,7 @@ mod cluster;
 mod config;
 mod container;
 mod control_plane;
+mod converge;
 mod engine;
 mod image;
 mod import;
@@ -16,6 +17,7 @@ mod machine;
 mod network;
 mod node;
 mod patch;
+mod plan;
 mod setup;
 
 capw_sdk::plugin! {

@@ -18,7 +18,8 @@ pub struct Lxd {
 impl Lxd {
     pub fn new(own: Option<&SecretRef>, namespace: &str) -> Result<Self> {
         let mut http = Server::own_or_default(own)?;
-        let is_default = own.is_none_or(|own| own.name.is_empty());
+        // A socket needs no login, so a tenant's own Secret for it must not lead out of the operator's project.
+        let is_default = own.is_none_or(|own| own.name.is_empty()) || http.url.trim().starts_with("unix:");
         let mut project =
             setting::<String>("project").ok().filter(|_| is_default).map(|it| it.replace("{namespace}", namespace));
         if let Some(name) = &http.secret {
