@@ -32,6 +32,8 @@ metadata:
 spec:
   replicas: ${CONTROL_PLANE_MACHINE_COUNT}
   version: ${KUBERNETES_VERSION}
+  # 0 from three replicas on, so that a rollout needs no spare host. Below three, Cluster API demands 1.
+  rollout: {strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 0${CONTROL_PLANE_MACHINE_COUNT#[3-9]}}}}
   machineTemplate:
     spec:
       infrastructureRef:
@@ -64,6 +66,7 @@ spec:
   clusterName: ${CLUSTER_NAME}
   replicas: ${WORKER_MACHINE_COUNT}
   selector: {}
+  rollout: {strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}}
   template:
     spec:
       clusterName: ${CLUSTER_NAME}

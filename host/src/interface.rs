@@ -22,7 +22,9 @@ pub mod importer {
 }
 
 pub use bindings::capw::provider::types::{Failure, Pairs};
-pub use bindings::capw::provider::{bootstrap, contract, formats, http, kube, log, objects, secrets, ssh, types};
+pub use bindings::capw::provider::{
+    bootstrap, children, contract, formats, http, jobs, kube, log, members, objects, preparation, secrets, ssh, types,
+};
 pub use bindings::exports::capw::provider::provider::{
     Column, Condition, Description, Kind, Outcome, Report, Request, Role, Setting, Validation, Wait,
 };
@@ -31,16 +33,79 @@ pub use bindings::{Plugin, PluginPre};
 /// The version of `wit/` that this host serves.
 pub const VERSION: &str = "0.1.0";
 
-/// All that a plugin can ask of the host, apart from its log.
-pub trait Capabilities:
-    objects::Host + secrets::Host + bootstrap::Host + kube::Host + ssh::Host + http::Host + Send + 'static
-{
+/// Gives a macro each interface that is a capability, with its functions. `backend` says that only a backend can answer.
+macro_rules! each_capability {
+    ($apply:ident) => {
+        $apply! {
+            objects, backend: false {
+                commit(state: Option<String>) -> ();
+                get(kind: String, name: String) -> Option<types::Object>;
+                list(kind: String, selector: String) -> Vec<types::Object>;
+                swap_state(kind: String, name: String, version: String, state: Option<String>) -> bool;
+                lock(name: String) -> ();
+            }
+            children, backend: false {
+                apply(kind: String, name: String, labels: Pairs, spec: String, revision: String) -> ();
+                remove(kind: String, name: String) -> ();
+            }
+            members, backend: false {
+                report(members: Vec<members::Member>) -> ();
+                store_kubeconfig(kubeconfig: String) -> ();
+            }
+            secrets, backend: true {
+                describe(name: String) -> Pairs;
+                read(name: String, key: String) -> Vec<u8>;
+                cluster_key() -> (String, String);
+            }
+            bootstrap, backend: true {
+                data() -> contract::BootstrapData;
+                program(metadata: bootstrap::Metadata) -> String;
+                authority() -> (String, String);
+                log_end(log: String) -> String;
+            }
+            preparation, backend: true {
+                program(plan: preparation::Plan) -> String;
+                start(target: ssh::Target, key: String, plan: preparation::Plan) -> ssh::Run;
+            }
+            kube, backend: true {
+                read(api_version: String, resource: String, name: Option<String>) -> Option<String>;
+                workload(method: String, path: String, body: Option<String>) -> Option<String>;
+            }
+            ssh, backend: true {
+                exec(target: ssh::Target, script: String, arguments: Vec<String>, stdin: Vec<u8>) -> ssh::Output;
+                upload(target: ssh::Target, path: String, mode: u32, content: Vec<u8>) -> ();
+                upload_secret(target: ssh::Target, path: String, secret: String, key: String) -> ();
+                certify_etcd(target: ssh::Target, folder: String, names: Vec<String>) -> ();
+                start(target: ssh::Target, key: String, program: ssh::Program) -> ssh::Run;
+                status(target: ssh::Target, key: String) -> ssh::Run;
+                forget(target: ssh::Target, key: String) -> ();
+            }
+            http, backend: true {
+                send(server: http::Server, request: http::Request) -> http::Response;
+                open(server: http::Server, request: http::Request) -> (http::Response, u32);
+                read(body: u32) -> Option<Vec<u8>>;
+                follow(key: String, server: http::Server, request: http::Request) -> (http::Response, bool);
+            }
+            jobs, backend: true {
+                start(key: String, job: jobs::Job) -> ssh::Run;
+                status(key: String) -> ssh::Run;
+                output(key: String) -> (String, String);
+                forget(key: String) -> ();
+            }
+        }
+    };
 }
+pub(crate) use each_capability;
 
-impl<T: objects::Host + secrets::Host + bootstrap::Host + kube::Host + ssh::Host + http::Host + Send + 'static>
-    Capabilities for T
-{
+macro_rules! capabilities {
+    ($($interface:ident, backend: $backend:literal $functions:tt)*) => {
+        /// All that a plugin can ask of the host, apart from its log and the formats.
+        pub trait Capabilities: $($interface::Host +)* Send + 'static {}
+
+        impl<T: $($interface::Host +)* Send + 'static> Capabilities for T {}
+    };
 }
+each_capability!(capabilities);
 
 impl Failure {
     /// One that may pass by itself.

@@ -1,6 +1,7 @@
 //! Small text functions that several modules share.
 
 use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use std::{error::Error, fs::File, io::Read, path::Path};
@@ -21,10 +22,33 @@ pub fn read(file: &Path) -> Result<String> {
     (!is_damaged).then(|| text.into_owned()).context("it is not UTF-8 text")
 }
 
-/// Those that are not empty. No error quotes the text.
+/// No error quotes the text, which may hold a secret.
+fn yaml_options() -> serde_saphyr::Options {
+    serde_saphyr::options! { with_snippet: false, strict_booleans: true }
+}
+
+pub fn yaml<T: DeserializeOwned>(text: &str) -> Result<T> {
+    Ok(serde_saphyr::from_str_with_options(text, yaml_options())?)
+}
+
+/// Those that are not empty.
 pub fn yaml_documents(text: &str) -> Result<Vec<Value>> {
-    let options = serde_saphyr::options! { with_snippet: false, strict_booleans: true };
-    Ok(serde_saphyr::from_multiple_with_options(text, options)?)
+    Ok(serde_saphyr::from_multiple_with_options(text, yaml_options())?)
+}
+
+/// Empty unless it is a string.
+pub fn of(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// None unless it is a list.
+pub fn items(value: &Value) -> std::slice::Iter<'_, Value> {
+    value.as_array().map_or([].iter(), |items| items.iter())
+}
+
+/// Sorts Kubernetes versions.
+pub fn version_key(version: &str) -> Vec<u32> {
+    version.split(['v', '.', '-', '+']).filter_map(|part| part.parse().ok()).collect()
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {

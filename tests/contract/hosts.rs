@@ -3,12 +3,12 @@
 use crate::*;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-const HOST: &str = "SSHHost";
-const MACHINE: &str = "SSHMachine";
-const COUNTED: &str = "#cloud-config\nruncmd: ['echo >>~/runs']\n";
+pub const HOST: &str = "SSHHost";
+pub const MACHINE: &str = "SSHMachine";
+pub const COUNTED: &str = "#cloud-config\nruncmd: ['echo >>~/runs']\n";
 const HELD: &str = "#cloud-config\nruncmd: ['echo >>~/runs', 'until [ -e ~/go ]; do sleep 0.05; done']\n";
 
-fn with_hosts(count: usize) -> (World, Vec<Sshd>) {
+pub fn with_hosts(count: usize) -> (World, Vec<Sshd>) {
     let options = ["--grant", "ssh://127.0.0.1:*", "--set", "checkSeconds=2", "--set", "cleanupTimeoutSeconds=20"];
     let world = World::bundled("ssh", HOST, &options);
     world.secret("key", "ssh", json!({"ssh-privatekey": keygen(&world.dir.join("id"), "-t ed25519", "")}));
@@ -17,12 +17,12 @@ fn with_hosts(count: usize) -> (World, Vec<Sshd>) {
     (world, servers)
 }
 
-fn with_host() -> (World, Sshd) {
+pub fn with_host() -> (World, Sshd) {
     let (world, mut servers) = with_hosts(1);
     (world, servers.remove(0))
 }
 
-fn add_host(world: &World, name: &str) -> Sshd {
+pub fn add_host(world: &World, name: &str) -> Sshd {
     let server = Sshd::new(&world.dir.join("id.pub"), "");
     world.apply(&entry(&server, name));
     server
@@ -35,12 +35,12 @@ fn entry(server: &Sshd, name: &str) -> String {
 }
 
 #[track_caller]
-fn state(world: &World, host: &str, state: &str) {
+pub fn state(world: &World, host: &str, state: &str) {
     world.until(HOST, host, |it| it["status"]["state"] == state);
 }
 
 #[track_caller]
-fn remove(world: &World, machine: &str) {
+pub fn remove(world: &World, machine: &str) {
     world.delete("Machine", machine);
     world.gone("Machine", machine);
 }
@@ -48,9 +48,7 @@ fn remove(world: &World, machine: &str) {
 #[test]
 fn g12_f01_racing_machines_get_one_host_each_even_under_two_operators() {
     let (world, mut servers) = with_hosts(5);
-    let mut second = world.plane.capw();
-    second.args(["--namespace", &world.namespace, "--plugin-namespace", &world.plugins.namespace]);
-    let _second = Daemon::start(&second, &world.dir.join("second.log"));
+    let _second = world.replica("second", &["--namespace", &world.namespace, "--leader-elect=false"]);
     (0..5).for_each(|index| state(&world, &format!("h{index}"), "Free"));
     pause(&world, true);
     (0..6).for_each(|index| world.machine(MACHINE, &format!("m{index}"), json!({}), COUNTED));

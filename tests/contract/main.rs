@@ -9,6 +9,8 @@ mod every_kind;
 mod hosts;
 mod http;
 mod imports;
+mod inventory;
+mod kubekey;
 mod loading;
 mod machines;
 mod nodes;

@@ -31,6 +31,7 @@ build_go_tools() (
   controller capi-control-plane controlplane/kubeadm
   build clusterctl $capi/cmd/clusterctl
   build kind sigs.k8s.io/kind
+  build crictl sigs.k8s.io/cri-tools/cmd/crictl
   build etcd go.etcd.io/etcd/server/v3
   build coredns ./coredns
 )

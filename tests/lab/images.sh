@@ -1,6 +1,7 @@
 #!/bin/bash
 # Usage: images.sh ROOTFS KUBERNETES_BIN
-# Assembles the images that kubeadm asks for from local binaries, and stores them in the nodes' containerd.
+# Assembles the images that kubeadm asks for from local binaries, and stores them in the nodes' containerd
+# and in the lab's registry, there also under the namespace `team`.
 # rootfs.sh runs this in namespaces of its own.
 . "$(dirname "$0")/lib.sh"
 ROOTFS=$1 kubernetes=$2 work=$CAPW_LAB_DIR/packing
@@ -11,18 +12,16 @@ name_of() { grep "/$1:" <<<"$wanted"; }
 add() { install -D "$2" "$work/$1/usr/local/bin/${2##*/}"; }
 
 pack() { # FOLDER ENTRYPOINT_JSON
-  local archive=$work/$1.pack
+  local archive=$work/$1.pack name
   mkdir "$archive"
   install -d -m 1777 "$work/$1/tmp"
   # The Kubernetes binaries are static but position-independent, and name this loader.
   install -D "$ROOTFS/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2" "$work/$1/lib64/ld-linux-x86-64.so.2"
   tar -C "$work/$1" -cf "$archive/layer.tar" .
-  cat >"$archive/config.json" <<END
-{"architecture": "amd64", "os": "linux",
- "rootfs": {"type": "layers", "diff_ids": ["sha256:$(sha256sum <"$archive/layer.tar" | cut -c-64)"]},
- "config": {"Entrypoint": $2, "Env": ["PATH=/usr/local/bin:/usr/sbin:/usr/bin"]}}
-END
-  echo '[{"Config": "config.json", "RepoTags": ["'"$(name_of "$1")"'"], "Layers": ["layer.tar"]}]' >"$archive/manifest.json"
+  image_config "$archive/layer.tar" "$2" >"$archive/config.json"
+  name=$(name_of "$1")
+  publish "$archive/layer.tar" "$archive/config.json" "${name#*/}" "team/${name##*/}"
+  echo '[{"Config": "config.json", "RepoTags": ["'"$name"'"], "Layers": ["layer.tar"]}]' >"$archive/manifest.json"
   tar -C "$archive" -c config.json manifest.json layer.tar | chroot "$ROOTFS" ctr -n k8s.io images import --no-unpack -
 }
 
@@ -50,6 +49,13 @@ add pause "$ROOTFS/bin/busybox"
 # shellcheck disable=SC2016
 pack pause '["busybox", "sh", "-c", "test x$1 = x-v || exec busybox sleep 2147483647", "pause"]'
 sed -i "s|PAUSE_IMAGE|$(name_of pause)|" "$ROOTFS/etc/containerd/config.toml"
+
+folder=$FILES/dl.k8s.io/release/$("$kubernetes/kubeadm" version -o short)/bin/linux/amd64
+mkdir -p "$folder"
+for name in kube{adm,let,ctl}; do
+  ln -sf "$kubernetes/$name" "$folder"
+  sha256sum <"$kubernetes/$name" | cut -c-64 >"$folder/$name.sha256"
+done
 
 kill $containerd
 wait $containerd || true

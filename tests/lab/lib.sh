@@ -8,6 +8,8 @@ BIN=$CAPW_LAB_DIR/bin
 ROOTFS=$CAPW_LAB_DIR/rootfs
 ENGINE=$CAPW_LAB_DIR/engine # the filesystem of a host that runs LXD, Incus or Docker
 IMAGES=$CAPW_LAB_DIR/images # their images, at /images there
+FILES=$CAPW_LAB_DIR/files # what the lab's file server has, laid out as a mirror of the upstream sites
+REGISTRY=$CAPW_LAB_DIR/registry # the storage of the lab's image registry
 STATE=$CAPW_LAB_DIR/state # all that a running lab writes; up.sh wipes it
 
 say() { printf '    %s\n' "$*" >&2; }
@@ -52,4 +54,38 @@ remove_cgroup() { [[ ! -d $1 ]] || retry 30 find "$1" -depth -type d -delete; }
 use_go() {
   export GOROOT=$CAPW_LAB_DIR/go/go GOTOOLCHAIN=local CGO_ENABLED=0 GOFLAGS=-modcacherw
   export GOPATH=$CAPW_LAB_DIR/gopath GOCACHE=$CAPW_LAB_DIR/gocache PATH=$CAPW_LAB_DIR/go/bin:$PATH
+}
+
+# image_config LAYER ENTRYPOINT_JSON
+image_config() {
+  cat <<END
+{"architecture": "amd64", "os": "linux",
+ "rootfs": {"type": "layers", "diff_ids": ["sha256:$(sha256sum <"$1" | cut -c-64)"]},
+ "config": {"Entrypoint": $2, "Env": ["PATH=/usr/local/bin:/usr/sbin:/usr/bin"]}}
+END
+}
+
+# publish LAYER CONFIG REPOSITORY:TAG...: writes an image of one layer into the registry's storage.
+publish() {
+  local store=$REGISTRY/docker/registry/v2 manifest=$2.manifest type=application/vnd.oci.image digests=() name
+  keep() {
+    digests+=("$(sha256sum <"$1" | cut -c-64)")
+    install -D -m 644 "$1" "$store/blobs/sha256/${digests[-1]:0:2}/${digests[-1]}/data"
+    printf '{"mediaType": "%s", "digest": "sha256:%s", "size": %s}' "$type.$2" "${digests[-1]}" "$(stat -c %s "$1")"
+  }
+  point() { mkdir -p "$store/repositories/${name%:*}/$1" && printf 'sha256:%s' "$2" >"$_/link"; }
+  {
+    printf '{"schemaVersion": 2, "mediaType": "%s.manifest.v1+json", "layers": [' $type
+    keep "$1" layer.v1.tar
+    printf '], "config": '
+    keep "$2" config.v1+json
+    echo '}'
+  } >"$manifest"
+  keep "$manifest" manifest.v1+json >/dev/null
+  for name in "${@:3}"; do
+    point "_layers/sha256/${digests[0]}" "${digests[0]}"
+    point "_layers/sha256/${digests[1]}" "${digests[1]}"
+    point "_manifests/revisions/sha256/${digests[2]}" "${digests[2]}"
+    point "_manifests/tags/${name##*:}/current" "${digests[2]}"
+  done
 }

@@ -1,8 +1,10 @@
 #!/bin/bash
-# Usage: rootfs.sh node|engine|old-node...  Builds each part in the cache.
+# Usage: rootfs.sh node|engine|old-node|bare|runner...  Builds each part in the cache.
 #   node      Debian with systemd, sshd, cloud-init, containerd and kubeadm
 #   engine    Debian with LXD, Incus and Docker, and the node as images for them
 #   old-node  such an image of the Kubernetes version before
+#   bare      the node with no runtime, Kubernetes or CNI, and all of those on the file server
+#   runner    the bare one with Ansible, also as the image `ansible`
 . "$(dirname "$0")/lib.sh"
 
 debian() { # FOLDER PACKAGES [MMDEBSTRAP_OPTION...]
@@ -100,6 +102,79 @@ build_old_node() {
   rm -rf --one-file-system "$ROOTFS.old"
 }
 
+# Debian's own servers are reached from the filesystem as it was installed, in which no service may start.
+apt_in() { # FOLDER ARGUMENT...
+  install -m 755 /dev/stdin "$1/usr/sbin/policy-rc.d" <<<$'#!/bin/sh\nexit 101'
+  cp /etc/resolv.conf /etc/hosts "$1/etc/"
+  DEBIAN_FRONTEND=noninteractive chroot "$1" apt-get -qq --no-install-recommends -o Dpkg::Use-Pty=0 "${@:2}" >/dev/null 2>"$CAPW_LAB_DIR/apt.log" ||
+    { cat "$CAPW_LAB_DIR/apt.log" >&2; exit 1; }
+  rm "$1/usr/sbin/policy-rc.d"
+}
+
+strip_base() { # FOLDER
+  require_down
+  rm -rf --one-file-system "$1"
+  cp -a "$CAPW_LAB_DIR/base" "$1"
+  apt_in "$1" purge containerd runc containernetworking-plugins conntrack socat ethtool
+  apt_in "$1" update
+}
+
+finish_bare() { # FOLDER
+  rm -rf "$1"/var/{lib/apt/lists/*_*,cache/apt/{*.bin,archives/*.deb}}
+  finish "$1" node
+  rm -rf "$1"/etc/{containerd,cni,systemd/system/{kubelet.service,containerd.service.d}}
+  sed -i /^RequiredBy/d "$1/etc/systemd/system/lab-node.service"
+  systemctl -q --root="$1" enable lab-node ssh
+  systemctl -q --root="$1" disable systemd-timesyncd
+  echo 'deb [trusted=yes] http://10.79.0.1:8080/debian ./' >"$1/etc/apt/sources.list"
+  echo 'KUBELET_EXTRA_ARGS=--fail-swap-on=false --image-gc-high-threshold=100' >"$1/etc/default/kubelet"
+}
+
+# release PROJECT VERSION FILE CHECKSUM_FILE COMMAND...: what COMMAND prints, where GitHub would have it.
+release() (
+  mkdir -p "$FILES/github.com/$1/releases/download/v$2"
+  cd "$_"
+  "${@:5}" >"$3"
+  sha256sum "$3" >"$4"
+)
+
+build_bare() {
+  say "assembling a bare host's filesystem, and the files that prepare it"
+  local bare=$CAPW_LAB_DIR/bare base=$CAPW_LAB_DIR/base name
+  strip_base "$bare"
+  apt_in "$bare" install --download-only conntrack socat ethtool keepalived haproxy
+  rm -rf "$FILES"/{debian,github.com}
+  mkdir -p "$FILES/debian"
+  mv "$bare"/var/cache/apt/archives/*.deb "$FILES/debian"
+  (cd "$FILES/debian" && for name in *%*; do mv "$name" "${name//%/_}"; done && dpkg-scanpackages . >Packages 2>/dev/null)
+  finish_bare "$bare"
+  mkdir -p "$IMAGES"
+  archive "$bare" bare
+
+  pack() { tar -c "$@" | gzip -1; }
+  name=containerd-1.6.20-linux-amd64.tar.gz
+  release containerd/containerd 1.6.20 $name $name.sha256sum pack -C "$base/usr" bin/{containerd,containerd-shim-runc-v2,ctr}
+  release opencontainers/runc 1.1.5 runc.amd64 runc.sha256sum cat "$base/usr/sbin/runc"
+  name=cni-plugins-linux-amd64-v1.1.1.tgz
+  release containernetworking/plugins 1.1.1 $name $name.sha256 pack -C "$base/usr/lib/cni" ./{bridge,host-local,loopback,portmap}
+  name=crictl-v1.34.0-linux-amd64.tar.gz
+  release kubernetes-sigs/cri-tools 1.34.0 $name $name.sha256 pack -C "$BIN" crictl
+  name=etcd-v3.6.14-linux-amd64
+  release etcd-io/etcd 3.6.14 $name.tar.gz SHA256SUMS pack -C "$BIN" --transform "s|^|$name/|" etcd
+}
+
+build_runner() {
+  say "installing Ansible"
+  local runner=$CAPW_LAB_DIR/runner
+  strip_base "$runner"
+  apt_in "$runner" install ansible-core
+  finish_bare "$runner"
+  tar -C "$runner" --numeric-owner -cf "$runner.tar" .
+  image_config "$runner.tar" null >"$runner.json"
+  publish "$runner.tar" "$runner.json" ansible:lab
+  rm "$runner".{tar,json*}
+}
+
 for part; do
   case $part in
     node)
@@ -113,6 +188,8 @@ for part; do
       once images "$(declare -f build_images; stamps rootfs; contents tiny)" build_images
       ;;
     old-node) once old-node "$(stamps rootfs kubernetes-old)" build_old_node ;;
+    bare) once bare "$(declare -f strip_base finish_bare build_bare; stamps rootfs)" build_bare ;;
+    runner) once runner "$(declare -f strip_base finish_bare build_runner; stamps rootfs)" build_runner ;;
     *) echo "unknown part: $part" >&2; exit 2 ;;
   esac
 done

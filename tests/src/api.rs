@@ -19,8 +19,14 @@ pub struct Api {
 
 fn api_version(kind: &str) -> &'static str {
     match kind {
-        "Namespace" | "Secret" | "ConfigMap" | "Event" | "Node" | "Pod" => "v1",
+        "Namespace" | "Secret" | "ConfigMap" | "Event" | "Node" | "Pod" | "ServiceAccount" => "v1",
         "Role" | "RoleBinding" => "rbac.authorization.k8s.io/v1",
+        "Job" => "batch/v1",
+        "Deployment" => "apps/v1",
+        "Lease" => "coordination.k8s.io/v1",
+        "ExtensionConfig" => "runtime.cluster.x-k8s.io/v1beta2",
+        "AnsibleControlPlane" => "controlplane.cluster.x-k8s.io/v1alpha1",
+        _ if kind.starts_with("AnsibleConfig") => "bootstrap.cluster.x-k8s.io/v1alpha1",
         "CustomResourceDefinition" => "apiextensions.k8s.io/v1",
         "ProviderPlugin" => "capw.cluster.x-k8s.io/v1alpha1",
         _ if kind.starts_with("Cluster") || kind.starts_with("Machine") => "cluster.x-k8s.io/v1beta2",
@@ -85,7 +91,8 @@ impl Api {
     pub fn path(&self, kind: &str, name: &str) -> String {
         let (version, lower) = (api_version(kind), kind.to_lowercase());
         let root = if version == "v1" { "api" } else { "apis" };
-        let is_global = matches!(kind, "Namespace" | "Node" | "CustomResourceDefinition" | "ProviderPlugin");
+        let is_global =
+            matches!(kind, "Namespace" | "Node" | "CustomResourceDefinition" | "ProviderPlugin" | "ExtensionConfig");
         let scope = if is_global { String::new() } else { format!("/namespaces/{}", self.namespace) };
         let plural = format!("{lower}s").replace("entrys", "entries").replace("sss", "sses");
         format!("/{root}/{version}{scope}/{plural}/{name}").trim_end_matches('/').into()

@@ -84,13 +84,19 @@ pub struct Registry {
 
 impl Registry {
     pub fn start() -> Self {
-        let (dir, address) = (TempDir::with_prefix("capw-registry-").unwrap(), format!("127.0.0.1:{}", free_port()));
+        Self::start_at(format!("127.0.0.1:{}", free_port()), None, true)
+    }
+
+    /// The login, if it wants one, is `author` with `canary-password`.
+    pub fn start_at(address: String, storage: Option<PathBuf>, wants_login: bool) -> Self {
+        let dir = TempDir::with_prefix("capw-registry-").unwrap();
         let path = |name: &str| dir.path().join(name);
         fs::write(path("passwords"), "author:$2b$04$dTeXfZj12eLwHHDU7EMRxOgMIXuwWgBQGaJgRDwwP1z.0RG4mBhUe").unwrap();
-        let config = json!({
-            "version": 0.1, "http": {"addr": address}, "storage": {"filesystem": {"rootdirectory": path("data")}},
-            "auth": {"htpasswd": {"realm": "test", "path": path("passwords")}},
-        });
+        let storage = json!({"filesystem": {"rootdirectory": storage.unwrap_or(path("data"))}});
+        let mut config = json!({"version": 0.1, "http": {"addr": address}, "storage": storage});
+        if wants_login {
+            config["auth"] = json!({"htpasswd": {"realm": "test", "path": path("passwords")}});
+        }
         fs::write(path("config"), config.to_string()).unwrap();
         let mut serve = Command::new(cache().join("debian/usr/bin/docker-registry"));
         let daemon = Daemon::start(serve.arg("serve").arg(path("config")), &path("log"));

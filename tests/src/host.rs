@@ -23,9 +23,19 @@ impl Host {
 
     /// With LXD, Incus and Docker installed, and none started.
     pub fn engine() -> Self {
+        Self::boot_from("engine")
+    }
+
+    /// `bare` has no container runtime and no Kubernetes, and `runner` is that with Ansible.
+    pub fn boot_from(filesystem: &str) -> Self {
         let host = Self::unused();
-        host.command("engine").text();
+        host.command(filesystem).text();
         host
+    }
+
+    pub fn reboot(&self) {
+        self.command("stop").text();
+        self.command("start").text();
     }
 
     fn unused() -> Self {

@@ -3,6 +3,7 @@
 mod api;
 mod author;
 mod cluster;
+pub mod depot;
 mod docker;
 mod host;
 mod lxd;
@@ -72,6 +73,18 @@ pub fn is_full() -> bool {
 pub fn sample(name: &str) -> Option<String> {
     let found = std::fs::read_to_string(checkout().join("../shared/samples").join(name));
     found.inspect_err(|_| eprintln!("notice: the sample {name} is absent, and is skipped")).ok()
+}
+
+/// For a server that must outlast the test that first needs it: a daemon ends with the thread that starts it.
+pub fn for_good<T: Send + 'static>(start: fn() -> T) -> T {
+    let (sender, receiver) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        sender.send(start()).unwrap();
+        loop {
+            std::thread::park();
+        }
+    });
+    receiver.recv().expect("a server did not start")
 }
 
 /// Two clusters at once would starve each other on a small machine.

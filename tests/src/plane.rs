@@ -2,19 +2,23 @@
 //! and Cluster API's three controllers with their webhooks, each under its own role.
 
 use crate::process::{cache, is_in_lab};
-use crate::{Api, Daemon, PATIENCE, Run, checkout, eventually, free_port, keygen, tool, within};
+use crate::{Api, Daemon, Host, PATIENCE, Run, checkout, eventually, for_good, free_port, keygen, tool, within};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::Method;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, mpsc};
-use std::{fs, net::TcpStream, process::Command, thread};
+use std::sync::LazyLock;
+use std::{fs, net::TcpStream, process::Command};
 
 /// Program, the prefix of its namespace and service account, and its feature gates.
 const CONTROLLERS: [(&str, &str, &str); 3] = [
-    ("capi-core", "capi", "ClusterTopology=true,ReconcilerRateLimiting=false"),
+    ("capi-core", "capi", "ClusterTopology=true,ReconcilerRateLimiting=false,RuntimeSDK=true,InPlaceUpdates=true"),
     ("capi-bootstrap", "capi-kubeadm-bootstrap", "KubeadmBootstrapFormatIgnition=true"),
-    ("capi-control-plane", "capi-kubeadm-control-plane", "ClusterTopology=true,KubeadmBootstrapFormatIgnition=true"),
+    (
+        "capi-control-plane",
+        "capi-kubeadm-control-plane",
+        "ClusterTopology=true,KubeadmBootstrapFormatIgnition=true,InPlaceUpdates=true",
+    ),
 ];
 
 pub struct Plane {
@@ -31,17 +35,11 @@ impl Plane {
                 let dir = Plane::lab_dir();
                 return Plane { api: Api::new(&dir.join("kubeconfig")), dir, daemons: Vec::new() };
             }
-            // Its servers end with the thread that starts them.
-            let (sender, receiver) = mpsc::channel();
-            thread::spawn(move || {
+            for_good(|| {
                 let mut plane = Plane::start(&checkout().join("target/plane"));
                 plane.start_controllers();
-                sender.send(plane).unwrap();
-                loop {
-                    thread::park();
-                }
-            });
-            receiver.recv().expect("the management cluster did not start: see the logs in target/plane")
+                plane
+            })
         });
         &SHARED
     }
@@ -78,18 +76,32 @@ impl Plane {
         });
         let audit = json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": [writes]});
         fs::write(dir.join("audit.json"), audit.to_string()).unwrap();
+        let made =
+            rcgen::generate_simple_self_signed(["127.0.0.1", "10.79.0.1", "10.96.0.1"].map(String::from)).unwrap();
+        fs::create_dir(dir.join("certs")).unwrap();
+        fs::write(dir.join("certs/tls.crt"), made.cert.pem()).unwrap();
+        fs::write(dir.join("certs/tls.key"), made.signing_key.serialize_pem()).unwrap();
         let mut server = tool("kube-apiserver");
-        server.args(["--etcd-servers", &etcd_url, "--cert-dir", &path("certs"), "--secure-port", &port.to_string()]);
+        server.args(["--tls-cert-file", &path("certs/tls.crt"), "--tls-private-key-file", &path("certs/tls.key")]);
+        server.args(["--etcd-servers", &etcd_url, "--secure-port", &port.to_string()]);
         server.args(["--token-auth-file", &path("tokens"), "--service-account-key-file", &path("sa.key")]);
         server.args(["--service-account-signing-key-file", &path("sa.key"), "--service-account-issuer", "https://lab"]);
         server.args(["--audit-policy-file", &path("audit.json"), "--audit-log-path", &path("audit.log")]);
-        server.args(["--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none"]);
+        // In the lab, a host can be its Node.
+        server.args(match is_in_lab() {
+            true => [
+                "--bind-address=0.0.0.0",
+                "--advertise-address=10.79.0.1",
+                "--kubelet-preferred-address-types=InternalIP",
+            ],
+            false => ["--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none"],
+        });
         server.args(["--authorization-mode=RBAC", "--service-cluster-ip-range=10.96.0.0/24"]);
-        server.arg("--disable-admission-plugins=ServiceAccount");
+        server.arg("--disable-admission-plugins=TaintNodesByCondition");
         daemons.push(spawn(&server, dir));
         eventually(|| TcpStream::connect(("127.0.0.1", port)).is_ok());
 
-        let authority = BASE64_STANDARD.encode(fs::read(dir.join("certs/apiserver.crt")).unwrap());
+        let authority = BASE64_STANDARD.encode(fs::read(dir.join("certs/tls.crt")).unwrap());
         let kubeconfig = json!({
             "apiVersion": "v1", "kind": "Config", "current-context": "lab",
             "clusters": [{"name": "lab", "cluster": {"server": format!("https://127.0.0.1:{port}"), "certificate-authority-data": authority}}],
@@ -120,12 +132,13 @@ impl Plane {
     pub fn start_controllers(&mut self) {
         let mut manager = tool("kube-controller-manager");
         manager.arg("--kubeconfig").arg(&self.api.kubeconfig).args(["--leader-elect=false", "--secure-port=0"]);
-        manager.arg("--controllers=garbagecollector,namespace,clusterrole-aggregation");
+        let for_pods =
+            if is_in_lab() { ",serviceaccount,root-ca-cert-publisher,job,deployment,replicaset" } else { "" };
+        manager.arg(format!("--controllers=garbagecollector,namespace,clusterrole-aggregation{for_pods}"));
+        manager.arg("--root-ca-file").arg(self.dir.join("certs/tls.crt"));
         self.daemons.push(spawn(&manager, &self.dir));
 
         let certs = self.dir.join("certs");
-        fs::copy(certs.join("apiserver.crt"), certs.join("tls.crt")).unwrap();
-        fs::copy(certs.join("apiserver.key"), certs.join("tls.key")).unwrap();
         let authority = BASE64_STANDARD.encode(fs::read(certs.join("tls.crt")).unwrap());
         let ports = CONTROLLERS.map(|(name, prefix, gates)| {
             let port = free_port();
@@ -158,11 +171,32 @@ impl Plane {
         command
     }
 
-    /// Leaves it all running, with a capw that has the default flags.
+    /// Leaves it all running, with a capw that has no plugin, and answers the in-place hooks for all.
     pub fn leave_to_lab(mut self) {
-        self.daemons.push(spawn(&self.capw(), &self.dir));
-        self.api.until("CustomResourceDefinition", "providerplugins.capw.cluster.x-k8s.io", |crd| !crd.is_null());
+        let (mut capw, address) = (self.capw(), format!("127.0.0.1:{}", free_port()));
+        capw.args(["--leader-elect=false", "--listen", &address, "--hooks-url", &format!("https://{address}")]);
+        self.daemons.push(spawn(&capw, &self.dir));
+        self.api.until("ExtensionConfig", "capw", |it| it["status"]["handlers"].is_array());
         std::mem::forget(self);
+    }
+
+    /// A host of the lab's as this cluster's one Node, and a scheduler.
+    pub fn add_node(&self) -> (Host, Daemon) {
+        let (host, port) = (Host::boot(), self.server().rsplit(':').next().unwrap().to_owned());
+        let kubeconfig = self.kubeconfig().to_string().replace("127.0.0.1", "10.79.0.1");
+        let config = json!({
+            "apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration", "cgroupDriver": "systemd",
+            "authentication": {"anonymous": {"enabled": true}, "webhook": {"enabled": false}}, "authorization": {"mode": "AlwaysAllow"},
+        });
+        host.sh(&format!(
+            "mkdir -p /etc/kubernetes; echo '{kubeconfig}' >/etc/kubernetes/kubelet.conf; echo '{config}' >/var/lib/kubelet/config.yaml
+             iptables -t nat -A PREROUTING -p tcp -d 10.96.0.1 --dport 443 -j DNAT --to 10.79.0.1:{port}; systemctl start kubelet"
+        ));
+        let mut scheduler = tool("kube-scheduler");
+        scheduler.arg("--kubeconfig").arg(&self.api.kubeconfig).args(["--leader-elect=false", "--secure-port=0"]);
+        let scheduler = Daemon::start(&scheduler, &self.dir.join("kube-scheduler.log"));
+        self.api.ready("Node", &host.name());
+        (host, scheduler)
     }
 
     /// The API server's URL.

@@ -1,4 +1,4 @@
-//! A small HTTP server on loopback, which is also a proxy. It ends with the process.
+//! A small HTTP server, which is also a proxy. It ends with the process.
 
 use rustls::pki_types::PrivateKeyDer;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -37,7 +37,11 @@ impl Request {
 
 impl Web {
     pub fn start(tls: bool, handler: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        Self::start_at("127.0.0.1:0", tls, handler)
+    }
+
+    pub fn start_at(address: &str, tls: bool, handler: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
+        let listener = TcpListener::bind(address).unwrap();
         let url = format!("http{}://{}", if tls { "s" } else { "" }, listener.local_addr().unwrap());
         let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
         let key = PrivateKeyDer::try_from(made.signing_key.serialize_der()).unwrap();

@@ -26,9 +26,11 @@ impl World {
     /// With capw not yet started.
     pub fn empty() -> Self {
         static COUNT: AtomicU32 = AtomicU32::new(0);
-        let plane = Plane::shared();
-        let name = format!("t{}-{}", std::process::id(), COUNT.fetch_add(1, Relaxed));
-        let (api, plugins) = (plane.api.within(&name), plane.api.within(&format!("{name}-plugins")));
+        Self::on(Plane::shared(), &format!("t{}-{}", std::process::id(), COUNT.fetch_add(1, Relaxed)))
+    }
+
+    pub fn on(plane: &'static Plane, name: &str) -> Self {
+        let (api, plugins) = (plane.api.within(name), plane.api.within(&format!("{name}-plugins")));
         api.create("Namespace", &api.namespace, json!({}));
         api.create("Namespace", &plugins.namespace, json!({}));
         for kind in ["Role", "RoleBinding"] {
@@ -36,7 +38,7 @@ impl World {
             shipped["metadata"] = json!({});
             plugins.create(kind, "capw-plugins", shipped);
         }
-        let dir = plane.dir.join(&name);
+        let dir = plane.dir.join(name);
         fs::create_dir_all(&dir).unwrap();
         Self { plane, api, plugins, dir, host: None }
     }
@@ -82,9 +84,19 @@ impl World {
 
     pub fn start_with(&mut self, flags: &[&str]) {
         self.kill();
+        // With a Lease, each start after a kill would wait for it to lapse.
+        self.host = Some(self.replica("capw", &[&["--leader-elect=false"], flags].concat()));
+    }
+
+    /// A capw process that logs to NAME.log.
+    pub fn replica(&self, name: &str, flags: &[&str]) -> Daemon {
         let mut command = self.plane.capw();
         command.args(["--log-level=debug", "--plugin-namespace", &self.plugins.namespace]).args(flags);
-        self.host = Some(Daemon::start(&command, &self.dir.join("capw.log")));
+        Daemon::start(&command, &self.dir.join(format!("{name}.log")))
+    }
+
+    pub fn log_of(&self, name: &str) -> String {
+        fs::read_to_string(self.dir.join(format!("{name}.log"))).unwrap_or_default()
     }
 
     /// With SIGKILL.
@@ -105,6 +117,21 @@ impl World {
         self.plugins.apply(&pack.text());
     }
 
+    /// `capw import` through a bundled plugin: the manifests and the warnings, or the error.
+    pub fn import(&self, plugin: &str, file: &str) -> Result<(String, String), String> {
+        let path = self.dir.join("imported");
+        fs::write(&path, file).unwrap();
+        let ended = capw()
+            .arg("import")
+            .arg(path)
+            .arg("--plugin")
+            .arg(checkout().join(format!("dist/plugins/{plugin}.wasm")))
+            .output()
+            .unwrap();
+        let [manifests, warnings] = [ended.stdout, ended.stderr].map(|it| String::from_utf8(it).unwrap());
+        if ended.status.success() { Ok((manifests, warnings)) } else { Err(warnings) }
+    }
+
     /// Changes keys of a plugin's `NAME.config`.
     pub fn configure(&self, plugin: &str, data: Value) {
         let (name, fields) = (format!("{plugin}.config"), json!({"data": data}));
@@ -120,7 +147,7 @@ impl World {
     }
 
     pub fn log(&self) -> String {
-        fs::read_to_string(self.dir.join("capw.log")).unwrap_or_default()
+        self.log_of("capw")
     }
 
     /// How often the probe was called with `verb` for objects of this name.

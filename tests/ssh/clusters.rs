@@ -51,21 +51,17 @@ fn a_cluster_is_created_scaled_and_deleted_and_its_hosts_serve_another() {
 #[test]
 fn g11_f09_a_result_outlives_a_reboot_and_a_reboot_in_mid_bootstrap_is_reported() {
     let (world, host) = (with_cluster(), Host::boot());
-    let reboot = || {
-        host.command("stop").text();
-        host.command("start").text();
-    };
     host.enrol(&world, "worker", json!({}));
     world.machine(MACHINE, "cut", json!({}), "#cloud-config\nruncmd: ['echo >>/runs; sync', sleep 600]");
     world.says(MACHINE, "cut", "Bootstrapping");
     eventually(|| host.sh("cat /runs || :") == "\n");
-    reboot();
+    host.reboot();
     assert_mentions(&world.says(MACHINE, "cut", "BootstrapFailed"), &["cut short", "delete the Machine"]);
     world.delete("Machine", "cut");
 
     world.machine(MACHINE, "whole", json!({}), "#cloud-config\nbootcmd: ['echo >>/boots']\nruncmd: ['echo >>/runs']");
     world.ready(MACHINE, "whole");
-    reboot();
+    host.reboot();
     world.wipe_status(MACHINE, "whole");
     world.ready(MACHINE, "whole");
     eventually(|| host.sh("cat /boots") == "\n\n");

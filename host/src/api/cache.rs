@@ -30,7 +30,8 @@ impl Cached for Object {
 }
 
 pub enum Change<'a, T> {
-    Stored(&'a T),
+    /// With what it replaces.
+    Stored(&'a T, Option<&'a T>),
     Removed(&'a T),
 }
 
@@ -71,9 +72,9 @@ impl<T: Cached> Cache<T> {
     fn store(&self, id: &Id, entry: Arc<T>, may_add: bool) {
         let mut entries = self.entries.write();
         if entries.get(id).map_or(may_add, |cached| entry.replaces(cached)) {
-            entries.insert(id.clone(), entry.clone());
+            let replaced = entries.insert(id.clone(), entry.clone());
             drop(entries);
-            (self.listener)(id, Change::Stored(&entry));
+            (self.listener)(id, Change::Stored(&entry, replaced.as_deref()));
         }
     }
 

@@ -3,6 +3,7 @@
 use crate::{interface::Failure, text};
 use http::{Method, Request, header};
 use http_body_util::{BodyExt, Limited};
+use hyper::body::Bytes;
 use hyper_util::client::legacy::{self, connect::HttpConnector};
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use kube::client::{Body, ConfigExt};
@@ -83,29 +84,59 @@ impl Client {
         path: &str,
         body: Option<&Value>,
     ) -> Result<T, Error> {
+        let content_type = if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
+        serde_json::from_slice(&self.exchange(method, path, content_type, body).await?)
+            .map_err(|it| Error::transport(&it))
+    }
+
+    /// A server-side apply, which leaves the fields of others as they are.
+    pub async fn apply(&self, path: &str, object: &Value) -> Result<(), Error> {
+        let path = format!("{path}?fieldManager=capw&force=true");
+        self.exchange(Method::PATCH, &path, "application/apply-patch+yaml", Some(object)).await.map(drop)
+    }
+
+    /// Says whether it is new.
+    pub async fn create(&self, list_path: &str, object: &Value) -> Result<bool, Error> {
+        match self.write(Method::POST, list_path, object).await {
+            Err(Error { code: 409, .. }) => Ok(false),
+            result => result.map(|()| true),
+        }
+    }
+
+    pub async fn text(&self, path: &str) -> Result<String, Error> {
+        Ok(text::decode(&self.exchange(Method::GET, path, "application/json", None).await?))
+    }
+
+    async fn exchange(
+        &self,
+        method: Method,
+        path: &str,
+        content_type: &str,
+        body: Option<&Value>,
+    ) -> Result<Bytes, Error> {
         // A busy API server turns a request away before acting on it.
         for pause in [50, 250, 1000] {
-            match self.send_once(method.clone(), path, body).await {
+            match self.exchange_once(method.clone(), path, content_type, body).await {
                 Err(Error { code: 429, .. }) => tokio::time::sleep(Duration::from_millis(pause)).await,
                 result => return result,
             }
         }
-        self.send_once(method, path, body).await
+        self.exchange_once(method, path, content_type, body).await
     }
 
-    async fn send_once<T: DeserializeOwned>(
+    async fn exchange_once(
         &self,
         method: Method,
         path: &str,
+        content_type: &str,
         body: Option<&Value>,
-    ) -> Result<T, Error> {
-        let content_type = if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
+    ) -> Result<Bytes, Error> {
         let request = Request::builder()
             .method(method)
             .uri(path)
             .header(header::USER_AGENT, "capw")
             .header(header::CONTENT_TYPE, content_type)
-            .body(body.map_or_else(Body::empty, |body| body.to_string().into_bytes().into()))
+            .body(body.map_or_else(Body::empty, |body| serde_json::to_vec(body).unwrap_or_default().into()))
             .map_err(|error| Error::transport(&error))?;
         let exchange = async {
             let (head, body) = self.0.send(request).await.map_err(|error| Error::transport(&error))?.into_parts();
@@ -119,7 +150,7 @@ impl Client {
             let message = reply["message"].as_str().map_or_else(|| status.to_string(), Into::into);
             return Err(Error { code: status.as_u16(), message });
         }
-        serde_json::from_slice(&body).map_err(|error| Error::transport(&error))
+        Ok(body)
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>, Error> {

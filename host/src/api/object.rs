@@ -52,6 +52,8 @@ pub struct Object {
     pub finalizers: Box<[Box<str>]>,
     /// Only those of Cluster API's own group.
     pub owners: Box<[Owner]>,
+    /// The UID of its controller, if that is a control plane.
+    pub controller: Option<Box<str>>,
     pub spec: Option<Box<RawValue>>,
     pub status: Option<Box<RawValue>>,
 }
@@ -136,11 +138,18 @@ struct OwnerReference {
     api_version: String,
     kind: Box<str>,
     name: Box<str>,
+    #[serde(default)]
+    uid: Box<str>,
 }
 
 impl From<Wire> for Object {
     fn from(Wire { mut metadata, spec, status }: Wire) -> Self {
         metadata.annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
+        let controller = metadata
+            .owner_references
+            .iter()
+            .find(|it| it.api_version.starts_with("controlplane."))
+            .map(|it| it.uid.clone());
         let owners =
             metadata.owner_references.into_iter().filter(|owner| owner.api_version.starts_with("cluster.x-k8s.io/"));
         Self {
@@ -154,6 +163,7 @@ impl From<Wire> for Object {
             annotations: metadata.annotations.into_iter().collect(),
             finalizers: metadata.finalizers,
             owners: owners.map(|owner| Owner { kind: owner.kind, name: owner.name }).collect(),
+            controller,
             spec,
             status,
         }

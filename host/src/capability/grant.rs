@@ -6,7 +6,7 @@ use ipnet::IpNet;
 use std::{net::IpAddr, str::FromStr};
 
 const SCHEMES: [(&str, u16); 3] = [("ssh", 22), ("http", 80), ("https", 443)];
-const POWERS: [&str; 3] = ["secret-values", "bootstrap-data", "workload-cluster"];
+const POWERS: [&str; 4] = ["secret-values", "secret-transfer", "bootstrap-data", "workload-cluster"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Grant {
@@ -21,6 +21,8 @@ pub(super) enum Permission {
     Named(String),
     /// `unix://PATH` or `shared-secret:NAME`: power over a backend that tenants share.
     Shared(String),
+    /// A Job's image. A `*` at its end stands for any ending.
+    Image(String),
     Network {
         scheme: &'static str,
         hosts: Hosts,
@@ -46,6 +48,7 @@ impl Grant {
     pub fn capability(&self) -> &str {
         match &self.permission {
             Permission::Named(name) => name,
+            Permission::Image(_) => "jobs",
             Permission::Shared(_) | Permission::Network { scheme: "https", .. } => "http",
             Permission::Network { scheme, .. } => scheme,
         }
@@ -79,6 +82,13 @@ fn parse(text: &str) -> Result<Grant> {
         Permission::Shared(permission.into())
     } else if let Some((scheme, place)) = permission.split_once("://") {
         parse_network(scheme, place.trim_end_matches('/'))?
+    } else if let Some(image) = permission.strip_prefix("job:") {
+        let stem = image.strip_suffix('*');
+        ensure!(
+            !image.is_empty() && stem.is_none_or(|stem| stem.ends_with(['/', ':']) && !stem.contains('*')),
+            "write job:IMAGE, job:REPOSITORY:* or job:REGISTRY/*"
+        );
+        Permission::Image(image.into())
     } else if let Some(resource) = permission.strip_prefix("read:") {
         ensure!(is_dns_name(resource), "write read:RESOURCE[.GROUP], as in read:machines.cluster.x-k8s.io");
         ensure!(resource != "secrets", "Secrets are read with the grant secret-values");
@@ -86,7 +96,7 @@ fn parse(text: &str) -> Result<Grant> {
     } else {
         ensure!(
             POWERS.contains(&permission),
-            "there are ssh://HOST[:PORT], https://HOST[:PORT], unix:///PATH, shared-secret:NAME, read:RESOURCE, {}",
+            "there are ssh://HOST[:PORT], https://HOST[:PORT], unix:///PATH, shared-secret:NAME, job:IMAGE, read:RESOURCE, {}",
             POWERS.join(", ")
         );
         Permission::Named(permission.into())

@@ -3,11 +3,17 @@
 
 mod authority;
 mod bootstrap;
+mod children;
+mod cluster_key;
 mod grant;
 mod http;
+mod jobs;
 mod kube;
+mod members;
 mod objects;
+mod observed;
 mod policy;
+mod preparation;
 mod redact;
 mod secrets;
 mod ssh;
@@ -15,13 +21,15 @@ mod workload;
 
 pub use grant::Grant;
 pub use http::tls_provider;
+pub use observed::Observed;
 pub use policy::Policy;
 pub use redact::Redactor;
 pub use secrets::PUBLIC_KEYS;
 
 use crate::api::{self, Client, Collection, Id, Object};
 use crate::child::Children;
-use crate::interface::Failure;
+use crate::interface::{Failure, members::Member};
+use crate::lease::Leadership;
 use crate::sandbox::Limits;
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -41,6 +49,8 @@ pub enum Topic {
     /// With an empty name, all of a kind in the namespace.
     Object(Key),
     Secret(Id),
+    /// Those of a Cluster whose bootstrap configs are the plugin's.
+    Machines(Id),
 }
 
 /// News for a plugin's queue.
@@ -50,7 +60,8 @@ pub enum Signal {
     Wake(Key),
     /// Something that belongs to this object has changed, so those who read it are woken too.
     Touched(Key),
-    SecretChanged(Id),
+    /// Those who read this are woken.
+    Fire(Topic),
     /// Wake this object at the topic's next change. It is sent before the read, so no change is missed.
     Interest(Topic, Key),
 }
@@ -73,6 +84,7 @@ pub struct Context {
     pub limits: Limits,
     pub collections: Vec<Collection>,
     pub signals: Signals,
+    pub leadership: Leadership,
     ssh: ssh::Pool,
     http: http::Pool,
     background: http::Background,
@@ -87,9 +99,22 @@ impl Context {
         limits: Limits,
         collections: Vec<Collection>,
         signals: Signals,
+        leadership: Leadership,
     ) -> Self {
         let (ssh, http, background, locks) = Default::default();
-        Self { client, children, policy: Arc::new(policy), limits, collections, signals, ssh, http, background, locks }
+        Self {
+            client,
+            children,
+            policy: Arc::new(policy),
+            limits,
+            collections,
+            signals,
+            leadership,
+            ssh,
+            http,
+            background,
+            locks,
+        }
     }
 
     /// Closes the connections that nobody has used lately.
@@ -113,6 +138,9 @@ pub struct Session {
     pub stale: bool,
     /// How long a server has asked to be left alone.
     pub not_before: Duration,
+    /// What a control plane with Machines has said of them, and of its kubeconfig.
+    pub members: Option<Vec<Member>>,
+    kubeconfig: Option<String>,
     secrets: HashMap<String, Arc<secrets::Secret>>,
     confined_to: Vec<http::Way>,
     streams: HashMap<u32, http::Stream>,
@@ -125,6 +153,8 @@ impl Session {
         let (cluster, bootstrap_secret, redactor, stale, not_before, secrets, confined_to, streams, locks, calls) =
             Default::default();
         Self {
+            members: None,
+            kubeconfig: None,
             context,
             key,
             object,
@@ -175,10 +205,16 @@ impl Session {
     /// Opens each host call.
     fn admit(&mut self) -> Result<(), Failure> {
         self.calls += 1;
+        // A process that was frozen past its lease gets here before its timers fire.
+        self.stale |= !self.context.leadership.holds();
         if self.stale {
             return Err(Failure::passing("Stale", "the object has changed during this call"));
         }
         self.within_call_limit()
+    }
+
+    fn resource(&self) -> &api::Resource {
+        &self.context.collections[self.key.kind].resource
     }
 
     fn namespace(&self) -> &str {

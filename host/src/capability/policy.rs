@@ -49,9 +49,9 @@ impl Policy {
             );
             return Err(Failure::lasting("Denied", message));
         }
-        // A network capability is checked for each address.
+        // These are checked for each address or image.
         let is_granted = |grant: &Grant| grant.applies_in(namespace) && grant.capability() == capability;
-        if matches!(capability, "ssh" | "http") || self.grants.iter().any(is_granted) {
+        if matches!(capability, "ssh" | "http" | "jobs") || self.grants.iter().any(is_granted) {
             Ok(())
         } else {
             Err(self.denial(namespace, capability))
@@ -63,6 +63,18 @@ impl Policy {
         let names_it = |grant: &Grant| matches!(&grant.permission, Permission::Shared(name) if name == permission);
         let is_granted = self.grants.iter().any(|grant| names_it(grant) && grant.applies_in(namespace));
         if is_granted { Ok(()) } else { Err(self.denial(namespace, permission)) }
+    }
+
+    pub(super) fn allow_image(&self, namespace: &str, image: &str) -> Result<(), Failure> {
+        let covers = |granted: &str| match granted.strip_suffix('*') {
+            // After a colon, a slash would make the granted name a registry's, and what follows its port.
+            Some(stem) => image.strip_prefix(stem).is_some_and(|rest| stem.ends_with('/') || !rest.contains('/')),
+            None => image == granted,
+        };
+        let allows = |grant: &Grant| {
+            matches!(&grant.permission, Permission::Image(it) if covers(it)) && grant.applies_in(namespace)
+        };
+        if self.grants.iter().any(allows) { Ok(()) } else { Err(self.denial(namespace, &format!("job:{image}"))) }
     }
 
     pub fn shares_secrets(&self) -> bool {
@@ -131,7 +143,7 @@ impl Policy {
                     && grant.applies_in(namespace)
                     && covers(hosts)
             }
-            Permission::Named(_) | Permission::Shared(_) => false,
+            _ => false,
         };
         if self.grants.iter().any(allows) {
             return Ok(());

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use std::{collections::BTreeMap, sync::Arc};
 
 /// What Cluster API keeps for a Cluster. Any of them is power over the workload cluster.
-const CLUSTER_SECRETS: [&str; 5] = ["kubeconfig", "ca", "etcd", "proxy", "sa"];
+const CLUSTER_SECRETS: [&str; 6] = ["kubeconfig", "ca", "etcd", "apiserver-etcd-client", "proxy", "sa"];
 /// Keys that say where a login is for, and are no secret.
 pub const PUBLIC_KEYS: [&str; 4] = ["server", "project", "proxy", "region"];
 /// Only the host uses these.
@@ -75,7 +75,7 @@ fn refuse_private(key: &str) -> Result<(), Failure> {
 }
 
 fn path(id: &Id) -> String {
-    Resource::new("v1", "Secret", "secrets").path(id)
+    Resource::secrets().path(id)
 }
 
 impl Session {
@@ -87,6 +87,7 @@ impl Session {
             Some(shared) => self.fetch_shared(shared).await?,
             None => self.fetch_own(name).await?,
         };
+        tracing::info!(target: "capw::audit", secret = %id, "credential used");
         let (version, values) = (found.metadata.resource_version, found.data.unwrap_or_default());
         let secret = Arc::new(Secret { name: name.into(), id, version, values });
         self.secrets.insert(name.into(), secret.clone());
@@ -158,6 +159,20 @@ impl Session {
         }
     }
 
+    /// A value that is to leave the host as it is, a private key too.
+    pub(super) async fn transferred(&mut self, name: &str, key: &str) -> Result<Vec<u8>, Failure> {
+        self.admit_with("secret-transfer")?;
+        if name.starts_with(SHARED) || self.is_cluster_secret(name) || self.bootstrap_secret.as_deref() == Some(name) {
+            return Err(Failure::lasting(
+                "Denied",
+                format!("Secret {name} is the operator's or the cluster's, and stays here"),
+            ));
+        }
+        let value = self.secret(name).await?.require(key)?.to_vec();
+        self.redactor.learn(&value);
+        Ok(value)
+    }
+
     fn is_cluster_secret(&self, name: &str) -> bool {
         let purpose = self.cluster.as_ref().and_then(|cluster| name.strip_prefix(cluster)?.strip_prefix('-'));
         purpose.is_some_and(|purpose| CLUSTER_SECRETS.contains(&purpose))
@@ -165,6 +180,11 @@ impl Session {
 }
 
 impl secrets::Host for Session {
+    async fn cluster_key(&mut self) -> Result<(String, String), Failure> {
+        self.admit()?;
+        self.key_of_cluster().await
+    }
+
     async fn describe(&mut self, name: String) -> Result<Pairs, Failure> {
         self.admit()?;
         let secret = self.secret(&name).await?;

@@ -29,7 +29,7 @@ impl Session {
 }
 
 /// kube would run a kubeconfig's `exec`, and read the files that it names, as the host.
-async fn inline_config(text: &[u8]) -> Result<Config> {
+pub(super) async fn inline_config(text: &[u8]) -> Result<Config> {
     // The parser's own message would quote the text.
     let kubeconfig = Kubeconfig::from_yaml(&String::from_utf8_lossy(text)).ok().context("it is not a kubeconfig")?;
     let users = kubeconfig.auth_infos.iter().flat_map(|user| &user.auth_info).flat_map(|user| {

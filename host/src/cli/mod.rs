@@ -1,5 +1,6 @@
 //! The commands of `capw`.
 
+mod doctor;
 mod import;
 mod plugin;
 mod run;
@@ -22,6 +23,8 @@ enum Command {
     Plugin(plugin::Command),
     /// Print another tool's file as manifests
     Import(import::Import),
+    /// Check that a management cluster is fit for capw
+    Doctor(doctor::Doctor),
     /// Print a script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -49,6 +52,7 @@ pub fn main() -> ExitCode {
             Command::Run(command) => block_on(command.run()),
             Command::Plugin(command) => block_on(command.run()),
             Command::Import(command) => block_on(command.run()),
+            Command::Doctor(command) => block_on(command.run()),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Command::command(), "capw", &mut script);

@@ -1,16 +1,12 @@
 //! The part of cloud-config that the kubeadm bootstrap provider can emit. Any other key is an error.
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
 pub fn parse(text: &str) -> Result<Document> {
-    // A snippet would quote the data.
-    let options = serde_saphyr::options! { with_snippet: false, strict_booleans: true };
-    let document: Option<Document> =
-        serde_saphyr::from_str_with_options(text, options).map_err(|error| anyhow!("{error}"))?;
-    Ok(document.unwrap_or_default())
+    Ok(crate::text::yaml::<Option<Document>>(text)?.unwrap_or_default())
 }
 
 #[derive(Default, Deserialize)]

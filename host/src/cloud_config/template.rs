@@ -17,7 +17,7 @@ pub fn render(input: &Input) -> Result<String> {
         [("hostname", &input.hostname), ("local_hostname", &input.hostname), ("instance_id", &input.instance_id)];
     for (key, value) in known.into_iter().chain(input.extra.iter().map(|(key, value)| (key.as_str(), value))) {
         // These land in YAML and in commands, where nothing can quote them.
-        let is_plain = value.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-:/@+=".contains(letter));
+        let is_plain = value.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-:/@+=,".contains(letter));
         ensure!(is_plain, "the machine's {key} is {value:?}, which is not safe in a template");
         meta_data[key] = value.as_str().into();
         meta_data[key.replace('_', "-")] = value.as_str().into();

@@ -7,6 +7,7 @@ use crate::api::{Id, Resource, keys};
 use crate::capability::Policy;
 use crate::contract::{Capi, Host, Plugin, Stepper};
 use crate::interface::Role;
+use crate::lease::Leadership;
 use crate::registry::Loaded;
 use crate::sandbox::Sandbox;
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -103,6 +104,9 @@ impl<'a> Rig<'a> {
         let reference = json!({"apiGroup": served.resource.group, "kind": kind, "name": name});
         let owner = match described.role {
             Role::Resource => None,
+            Role::BootstrapConfig | Role::ControlPlaneWithMachines => {
+                bail!("the scenario has a {kind}, whose role the kit does not drive: leave it out")
+            }
             Role::Machine => {
                 let version = self.scenario.kubernetes_version.as_deref().unwrap_or("v1.34.0");
                 let spec = json!({"clusterName": CLUSTER, "version": version, "infrastructureRef": reference, "bootstrap": {"dataSecretName": "bootstrap-data"}});
@@ -282,6 +286,7 @@ impl<'a> Rig<'a> {
             client: self.store.client(),
             children: self.sandbox.children.clone(),
             capi: Capi::default(),
+            leadership: Leadership::unopposed(),
             plugin_namespace: "capw-system".into(),
             namespace: None,
             watch_filter: None,

@@ -34,8 +34,7 @@ pub struct Scenario {
 impl Scenario {
     pub fn read(file: &Path) -> Result<Self> {
         let read = || {
-            let options = serde_saphyr::options! { with_snippet: false, strict_booleans: true };
-            let mut scenario: Self = serde_saphyr::from_str_with_options(&text::read(file)?, options)?;
+            let mut scenario: Self = text::yaml(&text::read(file)?)?;
             for object in &mut scenario.objects {
                 let name = object["metadata"]["name"].as_str().filter(|name| text::is_dns_name(name));
                 ensure!(object["kind"].is_string() && name.is_some(), "each of its objects needs a kind and a name");

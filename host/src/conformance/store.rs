@@ -2,7 +2,7 @@
 
 use crate::api::Client;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use http::{Method, Request, Response};
+use http::{Method, Request, Response, Uri};
 use kube::client::Body;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -28,7 +28,7 @@ impl Store {
             async move {
                 let (head, body) = request.into_parts();
                 let body = serde_json::from_slice(&body.collect_bytes().await.unwrap_or_default()).unwrap_or_default();
-                let (status, reply) = match store.serve(&head.method, head.uri.path(), body) {
+                let (status, reply) = match store.serve(&head.method, &head.uri, body) {
                     Ok(reply) => (200, reply),
                     Err(status) => (status, json!({})),
                 };
@@ -43,8 +43,8 @@ impl Store {
         Client::from(kube::Client::new(service, NAMESPACE))
     }
 
-    fn serve(&self, method: &Method, path: &str, body: Value) -> Result<Value, u16> {
-        let mut parts = path.split('/').skip_while(|part| *part != "namespaces").skip(2);
+    fn serve(&self, method: &Method, uri: &Uri, body: Value) -> Result<Value, u16> {
+        let mut parts = uri.path().split('/').skip_while(|part| *part != "namespaces").skip(2);
         let (plural, name) = (parts.next().ok_or(404u16)?, parts.next());
         let Some(name) = name else {
             return Ok(match *method {
@@ -53,7 +53,10 @@ impl Store {
                 _ => json!({"items": self.list(plural)}),
             });
         };
-        let present = self.get(plural, name).ok_or(404u16)?;
+        let Some(present) = self.get(plural, name) else {
+            let is_apply = uri.query().is_some_and(|it| it.starts_with("fieldManager"));
+            return if is_apply { Ok(self.create(plural, body)) } else { Err(404) };
+        };
         if body["metadata"].get("resourceVersion").is_some_and(|it| *it != present["metadata"]["resourceVersion"]) {
             return Err(409);
         }
@@ -61,6 +64,7 @@ impl Store {
             Method::GET => Ok(present),
             Method::PUT => self.edit(plural, name, |object| object["status"] = body["status"].clone()).ok_or(404),
             Method::PATCH => self.merge(plural, name, &body).ok_or(404),
+            Method::DELETE => Ok(json!(self.delete(plural, name))),
             _ => Err(405),
         }
     }

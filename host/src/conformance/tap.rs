@@ -4,7 +4,7 @@ use super::Scenario;
 use super::recording::{Recording, bytes_to_text, text_to_bytes};
 use crate::capability::{Redactor, Session};
 use crate::contract::Caller;
-use crate::interface::{Failure, Pairs, Request, bootstrap, contract, http, kube, objects, secrets, ssh, types};
+use crate::interface::*;
 use crate::sandbox::{Ended, Runner, Verb};
 use crate::text;
 use futures::future::BoxFuture;
@@ -213,9 +213,10 @@ impl Caller for Tapped {
             index: 0,
         };
         Box::pin(async move {
-            let Ended { result, capabilities, log } =
-                self.runner.call(verb, &request, Tap { session, tape: self.tape.clone(), point }).await;
-            Ended { result, capabilities: capabilities.session, log }
+            self.runner
+                .call(verb, &request, Tap { session, tape: self.tape.clone(), point })
+                .await
+                .map(|tap| tap.session)
         })
     }
 }
@@ -233,7 +234,7 @@ fn detail(arguments: &Value) -> String {
 }
 
 macro_rules! tap {
-    ($interface:ident, recorded: $recorded:literal, $($function:ident($($name:ident: $type:ty),*) -> $result:ty;)*) => {
+    ($($interface:ident, backend: $recorded:literal {$($function:ident($($name:ident: $type:ty),*) -> $result:ty;)*})*) => {$(
         impl $interface::Host for Tap {$(
             async fn $function(&mut self, $($name: $type),*) -> Result<$result, Failure> {
                 let arguments = json!([$($name),*]);
@@ -243,40 +244,6 @@ macro_rules! tap {
                 self.tape.intercept(self.point.clone(), what, $recorded.then_some(arguments), live).await
             }
         )*}
-    };
+    )*};
 }
-
-tap! { objects, recorded: false,
-    commit(state: Option<String>) -> ();
-    get(kind: String, name: String) -> Option<types::Object>;
-    list(kind: String, selector: String) -> Vec<types::Object>;
-    swap_state(kind: String, name: String, version: String, state: Option<String>) -> bool;
-    lock(name: String) -> ();
-}
-tap! { secrets, recorded: true,
-    describe(name: String) -> Pairs;
-    read(name: String, key: String) -> Vec<u8>;
-}
-tap! { bootstrap, recorded: true,
-    data() -> contract::BootstrapData;
-    program(metadata: bootstrap::Metadata) -> String;
-    authority() -> (String, String);
-    log_end(log: String) -> String;
-}
-tap! { kube, recorded: true,
-    read(api_version: String, resource: String, name: Option<String>) -> Option<String>;
-    workload(method: String, path: String, body: Option<String>) -> Option<String>;
-}
-tap! { ssh, recorded: true,
-    exec(target: ssh::Target, script: String, arguments: Vec<String>, stdin: Vec<u8>) -> ssh::Output;
-    upload(target: ssh::Target, path: String, mode: u32, content: Vec<u8>) -> ();
-    start(target: ssh::Target, key: String, program: ssh::Program) -> ssh::Run;
-    status(target: ssh::Target, key: String) -> ssh::Run;
-    forget(target: ssh::Target, key: String) -> ();
-}
-tap! { http, recorded: true,
-    send(server: http::Server, request: http::Request) -> http::Response;
-    open(server: http::Server, request: http::Request) -> (http::Response, u32);
-    read(body: u32) -> Option<Vec<u8>>;
-    follow(key: String, server: http::Server, request: http::Request) -> (http::Response, bool);
-}
+each_capability!(tap);

@@ -29,10 +29,8 @@ pub async fn claim(
     let mut allotted = Vec::new();
     for (index, pool) in object.spec_as::<Value>()[FIELD].as_array().into_iter().flatten().enumerate() {
         let id = object.id.sibling(&format!("{}-{index}", object.id.name()));
-        let owner = json!({
-            "apiVersion": resource.api_version(), "kind": resource.kind, "name": object.id.name(), "uid": object.uid,
-            "controller": true, "blockOwnerDeletion": true,
-        });
+        let mut owner = resource.owner_reference(object, true);
+        owner["blockOwnerDeletion"] = true.into();
         let claim = match client.get::<Value>(&claims.path(&id)).await? {
             Some(claim) => claim,
             None => {

@@ -6,7 +6,7 @@ use super::role::{self, Spec};
 use super::status;
 use crate::api::keys;
 use crate::capability::{Session, Topic};
-use crate::interface::contract::{AllottedAddress, ControlPlane, Facts};
+use crate::interface::contract::{AllottedAddress, ControlPlane, Facts, Machine};
 use crate::interface::log::Level;
 use crate::interface::{Outcome, Report, Request};
 use crate::sandbox::Verb;
@@ -15,7 +15,7 @@ use serde_json::Value;
 use std::hash::{BuildHasher, RandomState};
 
 impl Pass<'_> {
-    fn facts(&self, session: &Session) -> Facts {
+    fn facts(&self, session: &Session, members: Vec<Machine>) -> Facts {
         let spec: Spec = session.object.spec_as();
         let context = &self.shared.context;
         let cluster = self.owners.cluster.as_ref().map(|cluster| {
@@ -42,11 +42,8 @@ impl Pass<'_> {
             }
             facts
         });
-        let control_plane = self
-            .served
-            .role
-            .is(&role::CONTROL_PLANE)
-            .then(|| ControlPlane { version: spec.version, members: Vec::new() });
+        let control_plane =
+            self.served.role.is_control_plane().then(|| ControlPlane { version: spec.version, members });
         Facts { cluster, machine, control_plane }
     }
 
@@ -65,8 +62,8 @@ impl Pass<'_> {
         })
     }
 
-    pub(super) async fn call(&self, verb: Verb, session: Session) -> (Session, Report) {
-        let mut facts = self.facts(&session);
+    pub(super) async fn call(&self, verb: Verb, session: Session, members: Vec<Machine>) -> (Session, Report) {
+        let mut facts = self.facts(&session, members);
         match (self.allotted_addresses(verb, &session).await, &mut facts.machine) {
             (Err(report), _) => return (session, report),
             (Ok(addresses), Some(machine)) => machine.allotted_addresses = addresses,
@@ -89,6 +86,7 @@ impl Pass<'_> {
             random: RandomState::new().hash_one(()),
         };
         let ended = self.shared.caller.call(verb, request, session).await;
+        self.metrics.note_call(ended.cpu_time, ended.memory);
         let mut session = ended.capabilities;
         session.end_call();
         for (level, line) in ended.log {

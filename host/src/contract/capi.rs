@@ -1,7 +1,8 @@
 //! Clusters, Machines and MachinePools, trimmed to what providers need, in one cache that all plugins share.
 
+use super::role;
 use crate::api::{Cache, Cached, Change, Client, Id, Object, Resource, Scope, keys};
-use crate::capability::{Context, Key, Signal};
+use crate::capability::{Context, Key, Signal, Topic};
 use crate::interface::{Pairs, contract, lookup};
 use parking_lot::RwLock;
 use serde::Deserialize;
@@ -82,6 +83,13 @@ pub struct Initialization {
 struct Status {
     initialization: Initialization,
     node_ref: Option<Reference>,
+    addresses: Vec<Address>,
+}
+
+#[derive(Deserialize)]
+struct Address {
+    r#type: String,
+    address: String,
 }
 
 impl From<Object> for Cluster {
@@ -120,6 +128,15 @@ pub struct Machine {
     labels: Pairs,
     pub node: Option<Box<str>>,
     pub deleting: bool,
+    /// Only if it has a bootstrap config.
+    pub configured: Option<Box<Configured>>,
+}
+
+/// What only the bootstrap and control plane roles need of a Machine.
+#[derive(PartialEq)]
+pub struct Configured {
+    version: u64,
+    pub addresses: Vec<contract::Address>,
 }
 
 #[derive(Default, PartialEq, Deserialize)]
@@ -127,23 +144,39 @@ pub struct Machine {
 pub struct MachineSpec {
     pub cluster_name: Box<str>,
     pub bootstrap: Bootstrap,
-    infrastructure_ref: Reference,
+    pub infrastructure_ref: Reference,
     pub version: Option<String>,
-    failure_domain: Option<String>,
+    pub failure_domain: Option<String>,
     #[serde(rename = "providerID")]
     provider_id: Option<String>,
+}
+
+impl MachineSpec {
+    /// Its bootstrap config, if that is of one of the plugin's kinds.
+    pub fn config_in(&self, plugin: &Context, machine: &Id) -> Option<Key> {
+        self.bootstrap.config_ref.as_ref()?.key_in(plugin, machine)
+    }
 }
 
 #[derive(Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Bootstrap {
     pub data_secret_name: Option<String>,
+    pub config_ref: Option<Box<Reference>>,
 }
 
 impl From<Object> for Machine {
     fn from(object: Object) -> Self {
-        let node = object.status_as::<Status>().node_ref.map(|node| node.name);
-        Self { spec: object.spec_as(), node, deleting: object.deleted.is_some(), id: object.id, labels: object.labels }
+        let (Status { node_ref, addresses, .. }, spec) = (object.status_as(), object.spec_as::<MachineSpec>());
+        let known = |it: Address| Some(contract::Address { kind: role::address_kind(&it.r#type)?, value: it.address });
+        let configured = spec.bootstrap.config_ref.is_some().then(|| {
+            Box::new(Configured {
+                version: object.version,
+                addresses: addresses.into_iter().filter_map(known).collect(),
+            })
+        });
+        let (node, deleting) = (node_ref.map(|node| node.name), object.deleted.is_some());
+        Self { spec, node, deleting, configured, id: object.id, labels: object.labels }
     }
 }
 
@@ -166,7 +199,7 @@ impl Machine {
             version: self.spec.version.clone(),
             failure_domain: self.spec.failure_domain.clone(),
             provider_id: self.spec.provider_id.clone(),
-            addresses: Vec::new(),
+            addresses: self.configured.as_ref().map(|it| it.addresses.clone()).unwrap_or_default(),
             allotted_addresses: Vec::new(),
             node: self.node.as_deref().map(Into::into),
             deleting: self.deleting,
@@ -238,7 +271,7 @@ pub struct Capi {
 impl Default for Capi {
     fn default() -> Self {
         let plugins = Plugins::default();
-        let clusters = Cache::new(to_each(&plugins, |plugin, cluster: &Cluster| {
+        let clusters = Cache::new(to_each(&plugins, |plugin, cluster: &Cluster, _| {
             wake(plugin, cluster.spec.infrastructure_ref.key_in(plugin, &cluster.id));
             for (kind, collection) in plugin.collections.iter().enumerate() {
                 for object in collection.cache.in_namespace(cluster.id.namespace()) {
@@ -249,23 +282,40 @@ impl Default for Capi {
                 }
             }
         }));
-        let machines = Cache::new(to_each(&plugins, |plugin, machine: &Machine| {
-            let is_pooled = lookup(&machine.labels, keys::POOL_NAME).is_some();
-            if let Some(key) = machine.spec.infrastructure_ref.key_in(plugin, &machine.id) {
+        let machines = Cache::new(to_each(&plugins, |plugin, machine: &Machine, earlier| {
+            if let Some(key) = machine.spec.infrastructure_ref.key_in(plugin, &machine.id)
+                && earlier.is_none_or(|it| {
+                    (&it.spec, &it.labels, &it.node, it.deleting)
+                        != (&machine.spec, &machine.labels, &machine.node, machine.deleting)
+                })
+            {
+                let is_pooled = lookup(&machine.labels, keys::POOL_NAME).is_some();
                 plugin.signals.send(if is_pooled { Signal::Touched(key) } else { Signal::Wake(key) });
             }
+            if let Some(key) = machine.spec.config_in(plugin, &machine.id) {
+                plugin.signals.send(Signal::Fire(Topic::Machines(machine.id.sibling(&machine.spec.cluster_name))));
+                if earlier.is_none_or(|it| it.facts() != machine.facts()) {
+                    plugin.signals.send(Signal::Wake(key));
+                }
+            }
         }));
-        let pools = Cache::new(to_each(&plugins, |plugin, pool: &MachinePool| {
+        let pools = Cache::new(to_each(&plugins, |plugin, pool: &MachinePool, _| {
+            wake(plugin, pool.spec.template.spec.config_in(plugin, &pool.id));
             wake(plugin, pool.spec.template.spec.infrastructure_ref.key_in(plugin, &pool.id));
         }));
         Self { clusters, machines, pools, plugins }
     }
 }
 
-fn to_each<T>(plugins: &Plugins, tell: fn(&Context, &T)) -> impl Fn(&Id, Change<T>) + use<T> {
+/// `tell` is also given what a change has replaced.
+fn to_each<T>(plugins: &Plugins, tell: fn(&Context, &T, Option<&T>)) -> impl Fn(&Id, Change<T>) + use<T> {
     let plugins = plugins.clone();
-    move |_, (Change::Stored(owner) | Change::Removed(owner))| {
-        plugins.read().iter().filter_map(Weak::upgrade).for_each(|plugin| tell(&plugin, owner));
+    move |_, change| {
+        let (owner, earlier) = match change {
+            Change::Stored(owner, earlier) => (owner, earlier),
+            Change::Removed(owner) => (owner, None),
+        };
+        plugins.read().iter().filter_map(Weak::upgrade).for_each(|plugin| tell(&plugin, owner, earlier));
     }
 }
 
@@ -292,7 +342,7 @@ impl Capi {
         self.machines.list(client, &resource("Machine"), namespace).await
     }
 
-    pub(super) async fn listed(&self) {
+    pub async fn listed(&self) {
         self.clusters.listed().await;
         self.machines.listed().await;
         self.pools.listed().await;
@@ -319,5 +369,5 @@ impl Capi {
 
 /// One of core's own kinds.
 pub fn resource(kind: &str) -> Resource {
-    Resource::new("cluster.x-k8s.io/v1beta2", kind, &format!("{}s", kind.to_lowercase()))
+    Resource::of_kind("cluster.x-k8s.io/v1beta2", kind)
 }

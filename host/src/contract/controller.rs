@@ -6,12 +6,14 @@ use super::events::Events;
 use super::pass;
 use super::queue::{Next, Queue};
 use crate::api::{self, Cache, Change, Client, Collection, Object, Resource, Scope, keys};
-use crate::capability::{Context, Key, Policy, Session, Signal, Signals};
+use crate::capability::{Context, Key, Observed, Policy, Session, Signal, Signals, Topic};
 use crate::child::Children;
 use crate::interface::{Pairs, Request};
+use crate::lease::Leadership;
+use crate::metrics::{self, OfKind};
 use crate::sandbox::{Ended, Limits, Runner, Verb};
 use futures::{FutureExt, future::BoxFuture, future::join_all};
-use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration, time::Instant};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::{JoinHandle, JoinSet};
 use tracing::Instrument;
@@ -21,6 +23,7 @@ pub struct Host {
     pub client: Client,
     pub children: Children,
     pub capi: Capi,
+    pub leadership: Leadership,
     pub plugin_namespace: String,
     pub namespace: Option<String>,
     pub watch_filter: Option<String>,
@@ -31,9 +34,9 @@ pub trait Caller: Send + Sync {
     fn call(&self, verb: Verb, request: Request, session: Session) -> BoxFuture<'_, Ended<Session>>;
 }
 
-impl Caller for Runner<Session> {
+impl Caller for Runner<Observed> {
     fn call(&self, verb: Verb, request: Request, session: Session) -> BoxFuture<'_, Ended<Session>> {
-        Box::pin(async move { Runner::call(self, verb, &request, session).await })
+        Box::pin(async move { Runner::call(self, verb, &request, Observed(session)).await.map(|it| it.0) })
     }
 }
 
@@ -53,6 +56,7 @@ pub(super) struct Shared {
     pub kinds: Vec<Served>,
     pub settings: Pairs,
     pub events: Events,
+    pub metrics: Vec<OfKind>,
 }
 
 impl Shared {
@@ -67,7 +71,7 @@ impl Shared {
             let cache = Cache::new(move |id, change: Change<Object>| {
                 let key = Key { kind, id: id.clone() };
                 signals.send(match change {
-                    Change::Stored(object) => Signal::Changed(key, object.version),
+                    Change::Stored(object, _) => Signal::Changed(key, object.version),
                     Change::Removed(_) => Signal::Gone(key),
                 });
             });
@@ -76,8 +80,10 @@ impl Shared {
         let events = Events::new(host.client.clone(), &policy.plugin);
         let collections = kinds.iter().enumerate().map(collection).collect();
         let (client, children) = (host.client.clone(), host.children.clone());
-        let context = Arc::new(Context::new(client, children, policy, limits, collections, signals));
-        Self { host, context, caller, kinds, settings, events }
+        let metrics = kinds.iter().map(|it| OfKind::new(&policy.plugin, &it.resource.kind)).collect();
+        let context =
+            Arc::new(Context::new(client, children, policy, limits, collections, signals, host.leadership.clone()));
+        Self { host, context, caller, kinds, settings, events, metrics }
     }
 }
 
@@ -116,12 +122,13 @@ async fn watch(Shared { host, context, .. }: &Shared) {
     let scope = Scope { namespace: host.namespace.clone(), labels };
     let kinds = join_all(context.collections.iter().map(|it| it.cache.follow(&host.client, &it.resource, &scope)));
 
-    let resource = Resource::new("v1", "Secret", "secrets");
+    let resource = Resource::secrets();
     let labelled = Scope { labels: Some(keys::secret_label(&context.policy.plugin)), ..scope.clone() };
     let shared = Scope { namespace: Some(host.plugin_namespace.clone()), labels: None };
     let scopes = [&labelled].into_iter().chain(context.policy.shares_secrets().then_some(&shared));
-    let changed =
-        |secret: Option<Object>| secret.into_iter().for_each(|it| context.signals.send(Signal::SecretChanged(it.id)));
+    let changed = |secret: Option<Object>| {
+        secret.into_iter().for_each(|it| context.signals.send(Signal::Fire(Topic::Secret(it.id))))
+    };
     tokio::join!(kinds, join_all(scopes.map(|scope| api::watch_metadata(&host.client, &resource, scope, changed))));
 }
 
@@ -139,16 +146,26 @@ async fn work(
 
     let mut queue = Queue::default();
     let mut tidying = tokio::time::interval(Duration::from_secs(60));
+    let (mut leadership, depth) = (context.leadership.clone(), metrics::queue_depth(&context.policy.plugin));
     loop {
         while let Ok(signal) = signals.try_recv() {
             queue.signal(signal);
         }
-        while passes.len() < context.limits.concurrency
+        // A standby keeps its caches and its queue, so that it can take over at once.
+        let leads = leadership.holds();
+        if !leads && !passes.is_empty() {
+            passes.shutdown().await;
+            queue.abandon_passes();
+        }
+        while leads
+            && passes.len() < context.limits.concurrency
             && let Some(key) = queue.start()
         {
             passes.spawn(pass_over(shared.clone(), key));
         }
+        depth.set(if leads { queue.depth() as i64 } else { 0 });
         tokio::select! {
+            () = leadership.changed() => {}
             Some(signal) = signals.recv() => queue.signal(signal),
             Some(Ok((key, version, next))) = passes.join_next() => queue.finish(&key, version, next),
             () = queue.tick() => {}
@@ -163,9 +180,10 @@ async fn work(
 async fn pass_over(shared: Arc<Shared>, key: Key) -> (Key, u64, Next) {
     let collection = &shared.context.collections[key.kind];
     let Some(object) = collection.cache.get(&key.id) else { return (key, 0, Next::Idle) };
-    let span = tracing::info_span!("pass", plugin = &*shared.context.policy.plugin, kind = collection.resource.kind, object = %key.id);
-    let version = object.version;
+    let span = tracing::error_span!("pass", plugin = &*shared.context.policy.plugin, kind = collection.resource.kind, object = %key.id);
+    let (version, start) = (object.version, Instant::now());
     let pass = AssertUnwindSafe(pass::run(&shared, key.clone(), object).instrument(span)).catch_unwind();
     let (version, next) = pass.await.unwrap_or((version, Next::Retry(Duration::MAX)));
+    shared.metrics[key.kind].note_pass(start.elapsed(), matches!(next, Next::Retry(_) | Next::Failed(_)));
     (key, version, next)
 }

@@ -36,7 +36,7 @@ pub fn served_kinds(description: &Description) -> Result<Vec<(Served, Value)>> {
     let mut kinds = Vec::new();
     for kind in &description.kinds {
         let context = || format!("kind {}", kind.name);
-        let role = Role::of(kind.role).with_context(context)?;
+        let role = Role::of(kind.role);
         kinds.extend(with_template(plugin, kind, role).with_context(context)?);
         if kind.pooled && role.is(&role::MACHINE) {
             let pool = with_template(plugin, &pool_of(kind)?, &role::POOL).with_context(context)?;
@@ -45,6 +45,11 @@ pub fn served_kinds(description: &Description) -> Result<Vec<(Served, Value)>> {
             );
         }
     }
+    let has = |role: &Role| kinds.iter().any(|(served, _)| served.role.is(role));
+    ensure!(
+        has(&role::BOOTSTRAP_CONFIG) || !has(&role::CONTROL_PLANE_WITH_MACHINES),
+        "a control plane with Machines needs a bootstrap config kind in the same plugin"
+    );
     let mut names = HashSet::new();
     for (served, _) in &kinds {
         ensure!(names.insert(served.resource.qualified()), "kind {} is described twice", served.resource.kind);
@@ -95,6 +100,11 @@ fn with_template(plugin: &str, kind: &Kind, role: &'static Role) -> Result<Vec<(
     );
     let own_spec = own_spec(kind)?;
     let own_status = structural(&kind.status_schema, Part::Status).context("the schema of its status")?;
+    ensure!(
+        role.work != role::Work::Machines
+            || own_spec["properties"].get("configSpec").is_none_or(|it| it["type"] == "object"),
+        "spec.configSpec must be an object: the spec of each Machine's bootstrap config"
+    );
     // Core would copy it over the Machine's.
     ensure!(
         !role.is(&role::MACHINE) || own_spec["properties"].get("failureDomain").is_none(),
@@ -118,7 +128,14 @@ fn with_template(plugin: &str, kind: &Kind, role: &'static Role) -> Result<Vec<(
     if !kind.short_names.is_empty() {
         main_crd["spec"]["names"]["shortNames"] = json!(kind.short_names);
     }
-    if role.owner.is_none() {
+    if !kind.mutable_fields.is_empty() && role.owners.contains(&"Machine") {
+        // Any replica can then answer the in-place hooks, for any plugin.
+        main_crd["metadata"]["annotations"] = json!({keys::IN_PLACE: kind.mutable_fields.join(",")});
+    }
+    if role.work == role::Work::Machines {
+        main_crd["spec"]["versions"][0]["subresources"]["scale"] = json!({"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas", "labelSelectorPath": ".status.selector"});
+    }
+    if role.owners.is_empty() {
         // No Cluster owns it, so `clusterctl move` must be told to take it.
         main_crd["metadata"]["labels"]["clusterctl.cluster.x-k8s.io/move-hierarchy"] = "".into();
         return Ok(vec![(main, main_crd)]);
@@ -142,27 +159,13 @@ fn with_template(plugin: &str, kind: &Kind, role: &'static Role) -> Result<Vec<(
 
 fn served(kind: &Kind, name: &str, role: &'static Role, is_reconciled: bool) -> Served {
     Served {
-        resource: Resource {
-            group: role.group.into(),
-            version: kind.version.clone(),
-            kind: name.into(),
-            plural: plural(name),
-        },
+        resource: Resource::of_kind(&format!("{}/{}", role.group, kind.version), name),
         plugins_kind: kind.name.clone(),
         role,
         is_reconciled,
         provider_id_pattern: kind.provider_id_pattern.clone(),
         takes_addresses: kind.takes_addresses && role.is(&role::MACHINE),
         reserved_status: status_fields(role).as_object().into_iter().flatten().map(|(name, _)| name.clone()).collect(),
-    }
-}
-
-fn plural(kind: &str) -> String {
-    let name = kind.to_lowercase();
-    match name.strip_suffix('y') {
-        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
-        _ if ["s", "x", "z", "ch", "sh"].iter().any(|ending| name.ends_with(ending)) => name + "es",
-        _ => name + "s",
     }
 }
 
@@ -237,8 +240,9 @@ fn columns(kind: &Kind, role: &Role) -> Vec<Value> {
         }
         column
     };
-    let mut columns =
-        Vec::from_iter(role.owner.map(|_| column("Cluster", r".metadata.labels['cluster\.x-k8s\.io/cluster-name']")));
+    let mut columns = Vec::from_iter(
+        role.owners.first().map(|_| column("Cluster", r".metadata.labels['cluster\.x-k8s\.io/cluster-name']")),
+    );
     columns.extend(
         kind.columns
             .iter()
@@ -246,7 +250,7 @@ fn columns(kind: &Kind, role: &Role) -> Vec<Value> {
     );
     columns.extend(role.columns.iter().map(|(name, path)| column(name, path)));
     columns.push(column("Ready", r#".status.conditions[?(@.type=="Ready")].status"#));
-    columns.push(wide(column("Reason", r#".status.conditions[?(@.type=="Ready")].reason"#), role.owner.is_some()));
+    columns.push(wide(column("Reason", r#".status.conditions[?(@.type=="Ready")].reason"#), !role.owners.is_empty()));
     if role.is(&role::MACHINE) {
         columns.push(column("Machine", r#".metadata.ownerReferences[?(@.kind=="Machine")].name"#));
     }

@@ -22,14 +22,14 @@ pub enum Step {
 pub fn decide(role: &Role, object: &Object, owners: &Owners) -> Step {
     let has = |annotation| object.annotation(annotation).is_some();
     let deleting = object.deleted.is_some();
-    let has_owner_reference = role.owner.is_none_or(|kind| object.owner_name(kind).is_some());
-    let is_owned = has_owner_reference
-        && match role.owner {
-            Some("Machine") => owners.machine.is_some() && owners.cluster.is_some(),
-            Some("MachinePool") => owners.pool.is_some() && owners.cluster.is_some(),
-            Some(_) => owners.cluster.is_some(),
-            None => true,
-        };
+    let owner = role.owners.iter().find(|kind| object.owner_name(kind).is_some());
+    let has_owner_reference = owner.is_some() || role.owners.is_empty();
+    let is_owned = match owner.copied() {
+        Some("Machine") => owners.machine.is_some() && owners.cluster.is_some(),
+        Some("MachinePool") => owners.pool.is_some() && owners.cluster.is_some(),
+        Some(_) => owners.cluster.is_some(),
+        None => has_owner_reference,
+    };
 
     if has(keys::DELETE_FOR_MOVE) || role.may_be_managed_externally && has(keys::MANAGED_BY) {
         Step::Ignore

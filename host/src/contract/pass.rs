@@ -5,13 +5,14 @@ use super::controller::Shared;
 use super::crd::Served;
 use super::lifecycle::{Step, decide};
 use super::queue::Next;
-use super::role::{self, Spec};
+use super::role::{self, Spec, Work};
 use super::status::{self, AVAILABLE, NODE_LINKED, PAUSED, READY, Update};
 use super::{node, pool};
 use crate::api::{self, Object, keys};
 use crate::capability::{Key, Session};
 use crate::interface::contract::Provisioned;
 use crate::interface::{Condition, Failure, Outcome, Report};
+use crate::metrics::OfKind;
 use crate::sandbox::Verb;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
@@ -29,7 +30,7 @@ pub async fn run(shared: &Shared, key: Key, object: Arc<Object>) -> (u64, Next) 
     if step == Step::Ignore || object.id.namespace() == shared.host.plugin_namespace {
         return (object.version, Next::Idle);
     }
-    let pass = Pass { shared, served, previous: object.status_as(), owners };
+    let pass = Pass { shared, served, metrics: &shared.metrics[key.kind], previous: object.status_as(), owners };
     let mut session = Session::new(shared.context.clone(), key, object);
     session.cluster = pass.owners.cluster.as_ref().map(|cluster| cluster.id.name().into());
     session.bootstrap_secret = pass.owners.bootstrap_secret().cloned();
@@ -45,12 +46,11 @@ pub async fn run(shared: &Shared, key: Key, object: Arc<Object>) -> (u64, Next) 
         (Ok(()), Step::Block(outcome)) => {
             pass.write_status(&mut session, update_for(&outcome)).await.map(|_| Next::Idle)
         }
-        (Ok(()), step) if served.role.is(&role::POOL) => pass.serve_pool(&mut session, step == Step::Delete).await,
         (Ok(()), step @ (Step::Reconcile | Step::Delete)) => {
             let verb = if step == Step::Delete { Verb::Delete } else { Verb::Reconcile };
-            let report;
-            (session, report) = pass.call(verb, session).await;
-            pass.record(&mut session, verb, report).await
+            let ended;
+            (session, ended) = pass.work(verb, session).await;
+            ended
         }
     };
     let next = ended.unwrap_or_else(|error| {
@@ -87,6 +87,7 @@ fn next_after(outcome: &Outcome, latest: impl Fn(Duration) -> Duration) -> Next 
 pub struct Pass<'a> {
     pub shared: &'a Shared,
     pub served: &'a Served,
+    pub metrics: &'a OfKind,
     pub owners: Owners,
     /// The status that the pass began with.
     pub previous: Value,
@@ -119,13 +120,34 @@ impl Pass<'_> {
         Some(id.replace("{name}", machine.id.name()))
     }
 
-    async fn serve_pool(&self, session: &mut Session, deleting: bool) -> Result<Next, api::Error> {
+    async fn work(&self, verb: Verb, mut session: Session) -> (Session, Result<Next, api::Error>) {
+        let (report, own) = match self.served.role.work {
+            Work::Call => {
+                let report;
+                (session, report) = self.call(verb, session, Vec::new()).await;
+                (report, Update::default())
+            }
+            Work::Pool => {
+                let ended = Box::pin(self.serve_pool(&mut session, verb)).await;
+                return (session, ended);
+            }
+            Work::Machines => {
+                let (report, own);
+                (session, report, own) = Box::pin(self.call_with_machines(verb, session)).await;
+                (report, own)
+            }
+        };
+        let ended = self.record(&mut session, verb, report, own).await;
+        (session, ended)
+    }
+
+    async fn serve_pool(&self, session: &mut Session, verb: Verb) -> Result<Next, api::Error> {
         let (outcome, status) = match pool::converge(self.shared, self.served, &self.owners, session).await {
             Ok(converged) => converged,
             Err(error) if error.is_stale() => return Err(error),
             Err(error) => (Outcome::Failed(error.into()), json!({})),
         };
-        if deleting && outcome == Outcome::Done {
+        if verb == Verb::Delete && outcome == Outcome::Done {
             return release(session).await.map(|()| Next::Idle);
         }
         self.write_and_announce(session, Update { contract_fields: Some(status), ..update_for(&outcome) }, &outcome)
@@ -133,7 +155,8 @@ impl Pass<'_> {
         Ok(next_after(&outcome, |default| default))
     }
 
-    async fn record(&self, session: &mut Session, verb: Verb, report: Report) -> Result<Next, api::Error> {
+    /// `own` has the fields and conditions that the host adds to the plugin's report.
+    async fn record(&self, session: &mut Session, verb: Verb, report: Report, own: Update) -> Result<Next, api::Error> {
         if session.stale {
             return Ok(Next::Retry(RESYNC));
         }
@@ -143,7 +166,7 @@ impl Pass<'_> {
             return Ok(Next::Idle);
         }
         let recheck = report.recheck_seconds.map(|seconds| Duration::from_secs(seconds.clamp(1, 86_400).into()));
-        let (outcome, relink) = match self.write_report(session, verb, report).await {
+        let (outcome, relink) = match self.write_report(session, verb, report, own).await {
             // Only what a plugin reported can be invalid, and the object must still say what is wrong.
             Err(error) if error.is_invalid() => {
                 let message = format!("the plugin's report is refused, which is for its author to mend: {error}");
@@ -162,6 +185,7 @@ impl Pass<'_> {
         session: &mut Session,
         verb: Verb,
         report: Report,
+        own: Update,
     ) -> Result<(Outcome, Option<Duration>), api::Error> {
         let Report { mut outcome, mut provisioned, status, conditions, .. } = report;
         let invalid = |message: &str| api::Error { code: 422, message: message.into() };
@@ -171,9 +195,8 @@ impl Pass<'_> {
             None => None,
         };
 
-        let is_control_plane = self.served.role.is(&role::CONTROL_PLANE);
-        if let (Some(Provisioned::ControlPlane(running)), true) = (&provisioned, is_control_plane)
-            && let Err(failure) = session.keep_kubeconfig(&running.endpoint).await
+        if let Some(made) = provisioned.as_ref().filter(|_| verb == Verb::Reconcile)
+            && let Err(failure) = self.keep_secrets(session, made).await
         {
             (outcome, provisioned) = (Outcome::Failed(failure), None);
         }
@@ -205,7 +228,7 @@ impl Pass<'_> {
         let plugin_conditions = Some(conditions);
         let mut update =
             Update { plugin_fields, plugin_conditions, contract_fields, is_unknown, ..update_for(&outcome) };
-        if is_control_plane {
+        if self.served.role.is_control_plane() {
             // It serves as soon as it is reported, while workers may still be joining.
             let available = match update.contract_fields {
                 Some(_) => status::condition(AVAILABLE, true, AVAILABLE, ""),
@@ -213,24 +236,47 @@ impl Pass<'_> {
             };
             update.conditions.push(available);
         }
+        if let Some(fields) = &own.contract_fields {
+            json_patch::merge(update.contract_fields.get_or_insert_default(), fields);
+        }
+        update.conditions.extend(own.conditions);
         let mut relink = None;
         if let (Some(Provisioned::Machine(instance)), Some(machine), true) =
             (&provisioned, &self.owners.machine, update.contract_fields.is_some())
             && !instance.cloud_controller
             && (self.may_have_node() || outcome == Outcome::Done && machine.is_control_plane())
-            && status::find(&self.previous, NODE_LINKED)["status"] != "True"
+            && api::condition(&self.previous, NODE_LINKED)["status"] != "True"
         {
             // A control plane that has booted is tried at once, which tells if its endpoint is out of reach.
             // The first report must not wait for a Node.
             relink = Some(poll_delay(&session.object));
             if status::is_provisioned(&self.previous) {
-                let linked = node::link(session, instance, machine.id.name()).await;
+                let linked = Box::pin(node::link(session, instance, machine.id.name())).await;
                 relink = relink.filter(|_| !linked.holds);
                 update.conditions.push(linked);
             }
         }
         self.write_and_announce(session, update, &outcome).await?;
         Ok((outcome, relink))
+    }
+
+    /// The Secrets that must be there before a result counts.
+    async fn keep_secrets(&self, session: &mut Session, made: &Provisioned) -> Result<(), Failure> {
+        let role = self.served.role;
+        match made {
+            Provisioned::ControlPlane(it) if role.is(&role::CONTROL_PLANE) => {
+                Box::pin(session.keep_kubeconfig(&it.endpoint)).await
+            }
+            Provisioned::ControlPlane(it) if role.is_control_plane() => {
+                Box::pin(session.keep_given_kubeconfig(&it.endpoint)).await
+            }
+            Provisioned::BootstrapConfig(data)
+                if role.is(&role::BOOTSTRAP_CONFIG) && self.previous["dataSecretName"].is_null() =>
+            {
+                Box::pin(session.keep_bootstrap_data(data)).await
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Without a control plane provider, it is the first linked Node that initializes the Cluster.
@@ -249,8 +295,8 @@ impl Pass<'_> {
     ) -> Result<(), api::Error> {
         let Some(written) = self.write_status(session, update).await? else { return Ok(()) };
         for name in [READY, NODE_LINKED] {
-            let condition = status::find(&written, name);
-            if condition["reason"] == status::find(&self.previous, name)["reason"]
+            let condition = api::condition(&written, name);
+            if condition["reason"] == api::condition(&self.previous, name)["reason"]
                 || condition["reason"] == node::NOT_YET
             {
                 continue;

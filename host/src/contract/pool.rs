@@ -5,8 +5,9 @@ use super::capi::{self, MachinePool, Owners};
 use super::controller::Shared;
 use super::crd::Served;
 use super::role::Spec;
+use super::rollout::{Plan, Standing, plan};
 use super::status::{self, READY};
-use crate::api::{Collection, Error, Object, keys};
+use crate::api::{self, Collection, Error, Object, keys};
 use crate::capability::{Key, Session, Topic};
 use crate::interface::Outcome;
 use crate::text;
@@ -18,39 +19,6 @@ struct Member {
     object: Arc<Object>,
     machine: Option<Arc<capi::Machine>>,
     standing: Standing,
-}
-
-#[derive(Clone, Copy)]
-struct Standing {
-    is_current: bool,
-    /// It is ready, and has its Node.
-    is_available: bool,
-    is_leaving: bool,
-}
-
-#[derive(Debug, Default, PartialEq)]
-struct Plan {
-    add: usize,
-    /// Indexes of members.
-    remove: Vec<usize>,
-}
-
-/// `members` are oldest first. An outdated member goes only once another is available in its place.
-fn plan(members: &[Standing], wanted: usize) -> Plan {
-    let staying = || members.iter().enumerate().filter(|(_, it)| !it.is_leaving);
-    let (mut current, mut outdated): (Vec<_>, Vec<_>) = staying().partition(|(_, it)| it.is_current);
-    current.sort_by_key(|(_, it)| !it.is_available);
-    let mut remove = current.split_off(wanted.min(current.len()));
-
-    outdated.retain(|member| {
-        remove.extend((!member.1.is_available).then_some(*member));
-        member.1.is_available
-    });
-    let needed = wanted - current.iter().filter(|(_, it)| it.is_available).count();
-    remove.extend(outdated.drain(..outdated.len().saturating_sub(needed)));
-
-    let room = if outdated.is_empty() { wanted } else { (wanted + 1).saturating_sub(outdated.len()).min(wanted) };
-    Plan { add: room.saturating_sub(current.len()), remove: remove.into_iter().map(|(index, _)| index).collect() }
 }
 
 struct Pool<'a> {
@@ -122,7 +90,7 @@ fn outcome(members: &[Member], wanted: usize) -> Outcome {
     let mut message =
         format!("{settled} of its {} members are up to date and available, and {wanted} are wanted", members.len());
     for member in members.iter().filter(|it| !it.standing.is_available).take(3) {
-        if let Some(reason) = status::find(&member.object.status_as(), READY)["reason"].as_str() {
+        if let Some(reason) = api::condition(&member.object.status_as(), READY)["reason"].as_str() {
             message += &format!("\n{}: {reason}", member.object.id.name());
         }
     }
@@ -138,7 +106,7 @@ impl Pool<'_> {
             let standing = Standing {
                 is_current: object.annotation(keys::REVISION) == Some(&self.revision),
                 // While the backend cannot be asked, a member is not taken for broken.
-                is_available: status::find(&object.status_as(), READY)["status"] != "False"
+                is_available: api::condition(&object.status_as(), READY)["status"] != "False"
                     && machine.as_ref().is_some_and(|machine| machine.node.is_some()),
                 is_leaving: object.deleted.is_some()
                     || object.annotation(keys::LEAVING).is_some()
@@ -167,7 +135,7 @@ impl Pool<'_> {
                 "generateName": format!("{name}-"),
                 "labels": {keys::CLUSTER_NAME: owner.spec.cluster_name, keys::POOL_NAME: owner.id.name()},
                 "annotations": {keys::POOL: name, keys::REVISION: self.revision},
-                "ownerReferences": [{"apiVersion": resource.api_version(), "kind": self.served.resource.kind, "name": name, "uid": self.object.uid}],
+                "ownerReferences": [self.served.resource.owner_reference(&self.object, false)],
             }});
             member["spec"] = self.object.spec_as::<Value>()["template"].take();
             if let Some(value) = self.object.label(keys::WATCH_FILTER) {
@@ -204,37 +172,5 @@ impl Pool<'_> {
             }
             _ => Ok(()),
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// `N` is current and `O` outdated, each in lower case if it is not available. `x` is leaving.
-    fn planned(members: &str, wanted: usize) -> (usize, Vec<usize>) {
-        let standing = |it: char| Standing {
-            is_current: "Nn".contains(it),
-            is_available: it.is_uppercase(),
-            is_leaving: it == 'x',
-        };
-        let Plan { add, remove } = plan(&members.chars().map(standing).collect::<Vec<_>>(), wanted);
-        (add, remove)
-    }
-
-    #[test]
-    fn a_pool_grows_at_once_and_shrinks_by_its_unready_and_newest() {
-        assert_eq!(planned("Nx", 4), (3, vec![]));
-        assert_eq!(planned("NnNN", 2), (0, vec![3, 1]));
-        assert_eq!(planned("NOx", 0), (0, vec![0, 1]));
-    }
-
-    #[test]
-    fn a_change_replaces_one_member_at_a_time_and_never_lowers_what_is_available() {
-        assert_eq!(planned("OOO", 3), (1, vec![]));
-        assert_eq!(planned("OOOn", 3), (0, vec![]));
-        assert_eq!(planned("OOON", 3), (1, vec![0]));
-        assert_eq!(planned("xONNN", 3), (0, vec![1]));
-        assert_eq!(planned("OOOo", 3), (1, vec![3]));
     }
 }

@@ -87,7 +87,7 @@ impl Queue {
                 self.announce(&key);
                 self.wake(&key);
             }
-            Signal::SecretChanged(id) => self.fire(&Topic::Secret(id)),
+            Signal::Fire(topic) => self.fire(&topic),
             Signal::Interest(topic, key) => drop(self.interests.entry(topic).or_default().insert(key)),
         }
     }
@@ -132,6 +132,18 @@ impl Queue {
         } else {
             slot.timer = delay.map(|delay| self.timers.insert(key.clone(), delay));
         }
+    }
+
+    /// Queues again the objects whose passes were cut short.
+    pub fn abandon_passes(&mut self) {
+        let is_running = |(_, slot): &(&Key, &Slot)| matches!(slot.place, Place::Running { .. });
+        for key in self.slots.iter().filter(is_running).map(|(key, _)| key.clone()).collect::<Vec<_>>() {
+            self.finish(&key, 0, Next::Idle);
+        }
+    }
+
+    pub fn depth(&self) -> usize {
+        self.ready.len()
     }
 
     /// Returns when a timer has queued an object.

@@ -4,7 +4,6 @@ use super::capi::{Endpoint, Owners};
 use crate::api::Object;
 use crate::interface::contract::{AddressKind, EndpointSource, Provisioned};
 use crate::interface::{self, Failure, Outcome};
-use anyhow::{Result, bail};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -13,7 +12,9 @@ pub struct Role {
     pub group: &'static str,
     /// Core computes a CRD's name from its kind, with English plurals that are regular for these endings.
     pub kind_ending: &'static str,
-    pub owner: Option<&'static str>,
+    /// The kinds of which one must own it.
+    pub owners: &'static [&'static str],
+    pub work: Work,
     pub has_finalizer: bool,
     pub may_be_managed_externally: bool,
     /// Whether the plugin's spec fields are fixed, but for those that it can change in place.
@@ -27,12 +28,23 @@ pub struct Role {
     pub blocked: fn(&Owners) -> Option<Outcome>,
 }
 
+/// What a pass does, between the finalizer and the status.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Work {
+    Call,
+    /// The host keeps its members, and the plugin is not called.
+    Pool,
+    /// The host keeps its Machines, and calls the plugin with them.
+    Machines,
+}
+
 const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io";
 
 pub static RESOURCE: Role = Role {
     group: INFRASTRUCTURE,
     kind_ending: "",
-    owner: None,
+    owners: &[],
+    work: Work::Call,
     has_finalizer: true,
     may_be_managed_externally: false,
     is_immutable: false,
@@ -44,7 +56,7 @@ pub static RESOURCE: Role = Role {
 
 pub static CLUSTER: Role = Role {
     kind_ending: "Cluster",
-    owner: Some("Cluster"),
+    owners: &["Cluster"],
     may_be_managed_externally: true,
     spec_fields: || {
         json!({"controlPlaneEndpoint": {"type": "object", "description": "Where the API server is reached.", "properties": {
@@ -68,7 +80,7 @@ pub static CLUSTER: Role = Role {
 
 pub static MACHINE: Role = Role {
     kind_ending: "Machine",
-    owner: Some("Machine"),
+    owners: &["Machine"],
     is_immutable: true,
     spec_fields: || {
         json!({"providerID": {
@@ -96,7 +108,7 @@ pub static MACHINE: Role = Role {
 pub static CONTROL_PLANE: Role = Role {
     group: "controlplane.cluster.x-k8s.io",
     kind_ending: "ControlPlane",
-    owner: Some("Cluster"),
+    owners: &["Cluster"],
     spec_fields: || {
         let mut fields = (CLUSTER.spec_fields)();
         fields["version"] = json!({"type": "string", "maxLength": 256, "pattern": r"^v[0-9]+\.[0-9]+\.[0-9]+", "description": "Of Kubernetes, such as v1.34.3."});
@@ -115,6 +127,43 @@ pub static CONTROL_PLANE: Role = Role {
     ..RESOURCE
 };
 
+pub static CONTROL_PLANE_WITH_MACHINES: Role = Role {
+    work: Work::Machines,
+    spec_fields: || {
+        let mut fields = (CONTROL_PLANE.spec_fields)();
+        json_patch::merge(&mut fields, &super::machines::spec_fields());
+        fields
+    },
+    status_fields: || {
+        let mut fields = (CONTROL_PLANE.status_fields)();
+        fields["selector"] = json!({"type": "string"});
+        for counter in ["replicas", "readyReplicas", "availableReplicas", "upToDateReplicas"] {
+            fields[counter] = json!({"type": "integer", "format": "int32"});
+        }
+        fields
+    },
+    columns: &[
+        ("Desired", ".spec.replicas"),
+        ("Available", ".status.availableReplicas"),
+        ("Version", ".status.version"),
+    ],
+    ..CONTROL_PLANE
+};
+
+pub static BOOTSTRAP_CONFIG: Role = Role {
+    group: "bootstrap.cluster.x-k8s.io",
+    kind_ending: "Config",
+    owners: &["Machine", "MachinePool"],
+    status_fields: || {
+        json!({
+            "initialization": {"type": "object", "properties": {"dataSecretCreated": {"type": "boolean"}}},
+            "dataSecretName": {"type": "string"},
+        })
+    },
+    blocked: awaits_infrastructure,
+    ..RESOURCE
+};
+
 fn awaits_infrastructure(owners: &Owners) -> Option<Outcome> {
     let is_provisioned = owners.cluster.as_ref()?.initialization.infrastructure_provisioned;
     (!is_provisioned).then(|| {
@@ -124,7 +173,8 @@ fn awaits_infrastructure(owners: &Owners) -> Option<Outcome> {
 
 /// The host serves this role itself, with members of a machine kind.
 pub static POOL: Role = Role {
-    owner: Some("MachinePool"),
+    owners: &["MachinePool"],
+    work: Work::Pool,
     spec_fields: || json!({"providerIDList": {"type": "array", "items": {"type": "string"}, "description": "Its instances. The provider writes it."}}),
     status_fields: || {
         provisioning_fields(
@@ -173,16 +223,19 @@ pub struct Fields {
 }
 
 impl Role {
-    pub fn of(role: interface::Role) -> Result<&'static Self> {
-        Ok(match role {
+    pub fn of(role: interface::Role) -> &'static Self {
+        match role {
             interface::Role::Cluster => &CLUSTER,
             interface::Role::Machine => &MACHINE,
+            interface::Role::BootstrapConfig => &BOOTSTRAP_CONFIG,
             interface::Role::ControlPlane => &CONTROL_PLANE,
+            interface::Role::ControlPlaneWithMachines => &CONTROL_PLANE_WITH_MACHINES,
             interface::Role::Resource => &RESOURCE,
-            other => {
-                bail!("this capw serves the roles cluster, machine, control-plane and resource, and not {other:?}")
-            }
-        })
+        }
+    }
+
+    pub fn is_control_plane(&self) -> bool {
+        self.group == CONTROL_PLANE.group
     }
 
     pub fn is(&self, other: &Self) -> bool {
@@ -235,17 +288,19 @@ impl Role {
                     }
                 }
             }
-            Provisioned::ControlPlane(running) if self.is(&CONTROL_PLANE) => {
+            Provisioned::BootstrapConfig(_) if self.is(&BOOTSTRAP_CONFIG) => {
+                status = json!({"initialization": {"dataSecretCreated": true}, "dataSecretName": object.id.name()});
+                None
+            }
+            Provisioned::ControlPlane(running) if self.is_control_plane() => {
                 let mut versions: Vec<&String> = running.versions.iter().collect();
-                versions.sort_by_cached_key(|it| {
-                    it.split(['v', '.', '-', '+']).filter_map(|part| part.parse().ok()).collect::<Vec<u32>>()
-                });
+                versions.sort_by_cached_key(|it| crate::text::version_key(it));
                 let counted = versions
                     .chunk_by(|one, other| one == other)
                     .map(|same| json!({"version": same[0], "replicas": same.len()}));
                 status = json!({
                     "initialization": {"controlPlaneInitialized": true},
-                    "externalManagedControlPlane": true,
+                    "externalManagedControlPlane": self.work != Work::Machines,
                     "version": versions.first(),
                     "versions": counted.collect::<Value>(),
                 });
@@ -275,12 +330,18 @@ fn list_or_null(items: impl ExactSizeIterator<Item = Value>) -> Value {
     if items.len() == 0 { Value::Null } else { items.collect() }
 }
 
+const ADDRESS_TYPES: [(AddressKind, &str); 5] = [
+    (AddressKind::Hostname, "Hostname"),
+    (AddressKind::InternalIp, "InternalIP"),
+    (AddressKind::ExternalIp, "ExternalIP"),
+    (AddressKind::InternalDns, "InternalDNS"),
+    (AddressKind::ExternalDns, "ExternalDNS"),
+];
+
 pub fn address_type(kind: AddressKind) -> &'static str {
-    match kind {
-        AddressKind::Hostname => "Hostname",
-        AddressKind::InternalIp => "InternalIP",
-        AddressKind::ExternalIp => "ExternalIP",
-        AddressKind::InternalDns => "InternalDNS",
-        AddressKind::ExternalDns => "ExternalDNS",
-    }
+    ADDRESS_TYPES.iter().find(|it| it.0 == kind).expect("all are listed").1
+}
+
+pub fn address_kind(name: &str) -> Option<AddressKind> {
+    ADDRESS_TYPES.iter().find(|it| it.1 == name).map(|it| it.0)
 }

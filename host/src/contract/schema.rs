@@ -48,6 +48,11 @@ pub fn structural(text: &str, part: Part) -> Result<Value> {
 fn convert(schema: &Value, part: Part, depth: usize) -> Result<Value> {
     ensure!(depth <= DEPTH, "it nests more than {DEPTH} deep");
     let Some(source) = schema.as_object() else { return Ok(json!({OPEN: true})) };
+    if schema["x-capw-type"] == "preparation" {
+        let mut known = crate::preparation::schema();
+        known["description"] = source.get("description").cloned().unwrap_or("".into());
+        return Ok(known);
+    }
     ensure!(!source.contains_key("$ref"), "it has a $ref, as for a recursive type, and Kubernetes takes none");
     let is_kept = |key: &str| {
         (COPIED.contains(&key) || key.starts_with("x-kubernetes-"))

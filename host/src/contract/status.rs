@@ -1,7 +1,7 @@
 //! Builds an object's next status from its last. Equal inputs give an equal status, times included,
 //! so a settled object is never written (G16).
 
-use crate::api::Object;
+use crate::api::{self, Object};
 use crate::capability::Redactor;
 use crate::interface::{Condition, Outcome};
 use crate::text;
@@ -12,6 +12,7 @@ pub const READY: &str = "Ready";
 pub const PAUSED: &str = "Paused";
 pub const NODE_LINKED: &str = "NodeLinked";
 pub const AVAILABLE: &str = "Available";
+pub const CHANGES: [&str; 3] = ["ScalingUp", "ScalingDown", "RollingOut"];
 const HOSTS_OWN: [&str; 4] = [READY, PAUSED, NODE_LINKED, AVAILABLE];
 const PLUGIN_CONDITIONS: usize = 16;
 const MESSAGE_BYTES: usize = 6000;
@@ -61,15 +62,6 @@ pub fn ready(outcome: &Outcome) -> Condition {
     }
 }
 
-pub fn find<'a>(status: &'a Value, name: &str) -> &'a Value {
-    status["conditions"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .find(|condition| condition["type"] == name)
-        .unwrap_or(&Value::Null)
-}
-
 pub fn is_provisioned(status: &Value) -> bool {
     status["initialization"]["provisioned"] == true
 }
@@ -109,7 +101,7 @@ impl Update {
         for mut condition in self.conditions.into_iter().chain(of_plugin) {
             condition.message = redactor.text(&condition.message);
             condition.reason = redactor.text(&condition.reason);
-            let earlier = find(previous, &condition.name);
+            let earlier = api::condition(previous, &condition.name);
             let mut written = if self.is_unknown && condition.name == READY {
                 with_status("Unknown", &condition, earlier)
             } else {

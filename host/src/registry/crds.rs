@@ -1,16 +1,15 @@
 //! Puts CRDs in place. It never deletes one, never takes another's (G4), and prunes nothing unasked (G3).
 
 use super::config;
-use crate::api::{self, Client, keys};
+use crate::api::{self, CRDS, Client, keys};
 use crate::contract::lost_fields;
 use crate::interface::Failure;
 use crate::text;
 use futures::future::try_join_all;
 use http::Method;
-use serde_json::{Value, json};
+use serde_json::Value;
 use std::time::Duration;
 
-pub const PATH: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 /// Of what we last wrote. The server adds defaults, so the CRD itself cannot be compared.
 const DIGEST: &str = "capw.cluster.x-k8s.io/digest";
 
@@ -53,11 +52,11 @@ fn name(crd: &Value) -> &str {
 
 async fn plan(client: &Client, wanted: &Value, mode: Mode<'_>) -> Result<Option<Write>, Failure> {
     let (name, owner) = (name(wanted), &wanted["metadata"]["labels"][keys::OWNER]);
-    let path = format!("{PATH}/{name}");
+    let path = format!("{CRDS}/{name}");
     let mut body = wanted.clone();
-    body["metadata"]["annotations"] = json!({DIGEST: text::sha256(wanted.to_string())});
+    body["metadata"]["annotations"][DIGEST] = text::sha256(wanted.to_string()).into();
     let Some(present) = client.get::<Value>(&path).await? else {
-        return Ok(Some(Write { method: Method::POST, path: PATH.into(), body }));
+        return Ok(Some(Write { method: Method::POST, path: CRDS.into(), body }));
     };
 
     let present_owner = &present["metadata"]["labels"][keys::OWNER];
@@ -96,6 +95,7 @@ async fn plan(client: &Client, wanted: &Value, mode: Mode<'_>) -> Result<Option<
     });
     body["spec"]["versions"] = [version.clone()].into_iter().chain(kept).collect();
     body["spec"]["names"]["shortNames"] = wanted["spec"]["names"]["shortNames"].clone();
+    body["metadata"]["annotations"][keys::IN_PLACE] = wanted["metadata"]["annotations"][keys::IN_PLACE].clone();
     body["metadata"]["resourceVersion"] = present["metadata"]["resourceVersion"].clone();
     Ok(Some(Write { method: Method::PATCH, path, body }))
 }
@@ -103,7 +103,7 @@ async fn plan(client: &Client, wanted: &Value, mode: Mode<'_>) -> Result<Option<
 async fn established(client: &Client, name: &str) -> Result<(), Failure> {
     // A highly available API server waits five seconds before it serves a new CRD.
     for attempt in 1..40 {
-        let crd: Value = client.get(&format!("{PATH}/{name}")).await?.unwrap_or_default();
+        let crd: Value = client.get(&format!("{CRDS}/{name}")).await?.unwrap_or_default();
         let conditions = crd["status"]["conditions"].as_array().map_or(&[][..], Vec::as_slice);
         if let Some(clash) = conditions.iter().find(|it| it["type"] == "NamesAccepted" && it["status"] == "False") {
             return Err(Failure::passing(

@@ -5,21 +5,20 @@ use super::config::{self, Config};
 use super::crds::{self, Mode};
 use super::package::{self, LAST_GOOD};
 use super::provider_plugin::{self, Reporter};
-use super::{Registry, config_maps};
+use super::{Nudges, Registry, config_maps};
 use crate::api::{self, Id, keys};
-use crate::capability::{Policy, Session};
+use crate::capability::{Observed, Policy};
 use crate::contract::{Controller, Plugin, Served, served_kinds};
 use crate::interface::{Description, Failure};
 use crate::sandbox::{Compiled, Limits, Sandbox};
-use crate::text;
+use crate::{metrics, text};
 use anyhow::{Result, ensure};
 use http::Method;
 use k8s_openapi::api::core::v1::ConfigMap;
 use serde_json::{Value, json};
-use std::{sync::Arc, time::Duration};
-use tokio::sync::Notify;
+use std::{sync::Arc, sync::atomic::Ordering::Relaxed, time::Duration};
 
-pub const RETRY: Duration = Duration::from_secs(5);
+const RETRY: Duration = Duration::from_secs(5);
 
 /// A component that has compiled, fits the interface and describes itself validly.
 pub struct Loaded {
@@ -32,7 +31,7 @@ pub struct Loaded {
 impl Loaded {
     pub async fn load(sandbox: &Arc<Sandbox>, wasm: &[u8]) -> Result<Self> {
         let compiled = sandbox.compile(wasm).await?;
-        sandbox.link::<Session>(&compiled, Limits::default())?;
+        sandbox.link::<Observed>(&compiled, Limits::default())?;
         let description = sandbox.describe(&compiled).await?;
         ensure!(description.version.len() <= 64, "the plugin's version is over 64 bytes");
         Ok(Self { digest: digest(wasm), kinds: served_kinds(&description)?, description, compiled })
@@ -68,21 +67,24 @@ impl Keeper {
         Self { registry, name, running: None, recent: Vec::new(), logged: None }
     }
 
-    pub async fn run(mut self, nudges: Arc<Notify>) {
+    pub async fn run(mut self, nudges: Arc<Nudges>) {
+        let mut leadership = self.registry.host.leadership.clone();
         loop {
-            let must_retry = self.sync().await.unwrap_or_else(|error| {
+            let must_retry = self.sync(&nudges).await.unwrap_or_else(|error| {
                 tracing::warn!(plugin = self.name, "a Kubernetes request failed, and is retried: {error}");
                 true
             });
+            nudges.has_synced.store(true, Relaxed);
             tokio::select! {
-                () = nudges.notified() => {}
+                () = nudges.wait() => {}
+                () = leadership.changed() => {}
                 () = tokio::time::sleep(RETRY), if must_retry => {}
             }
         }
     }
 
     /// Returns whether to try again with nothing changed.
-    async fn sync(&mut self) -> Result<bool, api::Error> {
+    async fn sync(&mut self, nudges: &Nudges) -> Result<bool, api::Error> {
         let (source, config, last_good) =
             tokio::try_join!(self.read(""), self.read(config::SUFFIX), self.read(LAST_GOOD))?;
         let Some(source) =
@@ -90,6 +92,10 @@ impl Keeper {
         else {
             self.stop().await;
             (self.recent, self.logged) = Default::default();
+            metrics::forget_plugin(&self.name);
+            if !self.registry.host.leadership.holds() {
+                return Ok(false);
+            }
             self.registry.host.client.delete(&self.path(LAST_GOOD)).await?;
             return self.reporter().withdraw().await.map(|()| false);
         };
@@ -126,7 +132,12 @@ impl Keeper {
             }
         }
         status["observed"] = observed.into();
-        self.reporter().report(status, &verdict).await?;
+        metrics::note_plugin(&self.name, verdict.is_ok());
+        if self.registry.host.leadership.holds()
+            && let Some(version) = self.reporter().report(status, &verdict).await?
+        {
+            nudges.report_written.store(version, Relaxed);
+        }
         Ok(verdict.is_err_and(|failure| failure.retry))
     }
 
@@ -252,7 +263,7 @@ impl Keeper {
         let Registry { host, sandbox, management, .. } = &*self.registry;
         let plugin = Plugin {
             caller: Box::new(
-                sandbox.link::<Session>(&loaded.compiled, config.limits).expect("it linked when it was loaded"),
+                sandbox.link::<Observed>(&loaded.compiled, config.limits).expect("it linked when it was loaded"),
             ),
             limits: config.limits,
             kinds: loaded.granted(&kinds).map(|(served, _)| served.clone()).collect(),
@@ -280,11 +291,11 @@ impl Keeper {
     }
 
     async fn save(&self, source: &ConfigMap, last_good: Option<ConfigMap>) -> Result<(), api::Error> {
-        if last_good.as_ref().is_some_and(|saved| saved.binary_data == source.binary_data && saved.data == source.data)
-        {
+        let host = &self.registry.host;
+        let is_same = |saved: &ConfigMap| saved.binary_data == source.binary_data && saved.data == source.data;
+        if last_good.as_ref().is_some_and(is_same) || !host.leadership.holds() {
             return Ok(());
         }
-        let host = &self.registry.host;
         let copy = json!({"metadata": {"name": format!("{}{LAST_GOOD}", self.name)}, "data": source.data, "binaryData": source.binary_data});
         match last_good {
             Some(_) => host.client.write(Method::PUT, &self.path(LAST_GOOD), &copy).await,

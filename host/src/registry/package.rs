@@ -5,10 +5,11 @@ use crate::api::{Client, Id, Resource, keys};
 use crate::interface::Description;
 use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use flate2::{Compression, read::GzDecoder, read::GzEncoder};
+use flate2::read::GzDecoder;
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
+use lzma_rust2::{XzOptions, XzReader, XzWriter};
 use serde_json::{Value, json};
-use std::io::Read;
+use std::io::{Read, Write};
 
 pub const LAST_GOOD: &str = ".last-good";
 pub const KINDS: &str = "kinds";
@@ -34,7 +35,7 @@ pub fn pack(plugin: &Description, namespace: &str, origin: Origin) -> Result<Val
     });
     match origin {
         Origin::Inline(wasm) => {
-            config_map["binaryData"] = json!({"plugin.wasm.gz": BASE64_STANDARD.encode(deflate(wasm)?)})
+            config_map["binaryData"] = json!({"plugin.wasm.xz": BASE64_STANDARD.encode(compress(wasm)?)})
         }
         Origin::Image { reference, pull_secret, plain_http } => {
             let fields = json!({IMAGE: reference, PULL_SECRET: pull_secret, PLAIN_HTTP: plain_http.then_some("true")});
@@ -44,14 +45,15 @@ pub fn pack(plugin: &Description, namespace: &str, origin: Origin) -> Result<Val
     Ok(config_map)
 }
 
-fn deflate(wasm: &[u8]) -> Result<Vec<u8>> {
-    let mut zipped = Vec::new();
-    GzEncoder::new(wasm, Compression::best()).take(STORED_BYTES as u64 + 1).read_to_end(&mut zipped)?;
-    ensure!(
-        zipped.len() <= STORED_BYTES,
-        "the component is too large even when compressed, as a ConfigMap holds 1 MiB: `capw plugin push` it, and give its reference"
-    );
-    Ok(zipped)
+/// xz takes a quarter less than gzip, which keeps more plugins within a plain `kubectl apply`.
+fn compress(wasm: &[u8]) -> Result<Vec<u8>> {
+    let too_large = "the component is too large even when compressed, as a ConfigMap holds 1 MiB: `capw plugin push` it, and give its reference";
+    ensure!(wasm.len() <= STORED_BYTES * 8, too_large);
+    let mut writer = XzWriter::new(Vec::new(), XzOptions::with_preset(4))?;
+    writer.write_all(wasm)?;
+    let stored = writer.finish()?;
+    ensure!(stored.len() <= STORED_BYTES, too_large);
+    Ok(stored)
 }
 
 fn origin(config_map: &ConfigMap) -> Result<Origin<'_>> {
@@ -93,24 +95,25 @@ pub async fn component(client: &Client, config_map: &ConfigMap) -> Result<Vec<u8
     if let Some(name) = pull_secret {
         ensure!(crate::text::is_dns_name(name), "its {PULL_SECRET} is not a Secret's name");
         let id = Id::new(config_map.metadata.namespace.as_deref().unwrap_or_default(), name);
-        let secret: Option<Secret> = client.get(&Resource::new("v1", "Secret", "secrets").path(&id)).await?;
+        let secret: Option<Secret> = client.get(&Resource::secrets().path(&id)).await?;
         let found = secret.and_then(|secret| secret.data?.remove(".dockerconfigjson"));
         logins = Some(found.with_context(|| format!("there is no docker-registry Secret {id}"))?.0);
     }
     Ok(Image::new(reference, logins.as_deref(), plain_http)?.pull().await?.0)
 }
 
-/// Takes a component that is plain or compressed with gzip.
+/// Takes a component that is plain, or compressed with gzip or xz.
 pub fn inflate(stored: &[u8]) -> Result<Vec<u8>> {
+    let (reader, form): (Box<dyn Read>, _) = match stored {
+        [0x1f, 0x8b, ..] => (Box::new(GzDecoder::new(stored)), "gzip"),
+        [0xfd, b'7', b'z', ..] => (Box::new(XzReader::new_mem_limit(stored, false, 80 << 10)), "xz"),
+        _ => (Box::new(stored), "plain"),
+    };
     let mut wasm = Vec::new();
-    if stored.starts_with(&[0x1f, 0x8b]) {
-        GzDecoder::new(stored)
-            .take(COMPONENT_BYTES as u64 + 1)
-            .read_to_end(&mut wasm)
-            .context("its gzip data is damaged")?;
-    } else {
-        wasm = stored.into();
-    }
+    reader
+        .take(COMPONENT_BYTES as u64 + 1)
+        .read_to_end(&mut wasm)
+        .with_context(|| format!("its {form} data is damaged"))?;
     ensure!(wasm.len() <= COMPONENT_BYTES, "the component is over {} MiB", COMPONENT_BYTES >> 20);
     Ok(wasm)
 }

@@ -83,8 +83,8 @@ pub struct Reporter<'a> {
 }
 
 impl Reporter<'_> {
-    /// `status` has all but the conditions.
-    pub async fn report(&self, mut status: Value, verdict: &Result<(), Failure>) -> Result<(), api::Error> {
+    /// `status` has all but the conditions. Returns the version that it wrote, if it wrote.
+    pub async fn report(&self, mut status: Value, verdict: &Result<(), Failure>) -> Result<Option<u64>, api::Error> {
         let present = self.client.get::<Value>(&self.path()).await?;
         let previous = present.as_ref().map_or(&Value::Null, |present| &present["status"]);
         let (reason, message) =
@@ -93,21 +93,22 @@ impl Reporter<'_> {
             Condition { name: "Ready".into(), holds: verdict.is_ok(), reason: reason.into(), message: message.into() };
         status["conditions"] = json!([condition_json(&ready, &previous["conditions"][0])]);
         if status == *previous {
-            return Ok(());
+            return Ok(None);
         }
-        match present {
+        let written: api::Object = match present {
             Some(mut present) if self.is_ours(&present) => {
                 present["status"] = status;
-                self.client.write(Method::PUT, &self.path(), &present).await
+                self.client.send(Method::PUT, &self.path(), Some(&present)).await?
             }
             // Deployments that divide the work can each have a plugin of this name. The first one reports.
-            Some(_) => Ok(()),
+            Some(_) => return Ok(None),
             None => {
                 let metadata = json!({"name": self.name, "labels": {NAMESPACE: self.namespace}});
                 let object = json!({"apiVersion": resource().api_version(), "kind": resource().kind, "metadata": metadata, "status": status});
-                self.client.write(Method::POST, PATH, &object).await
+                self.client.send(Method::POST, PATH, Some(&object)).await?
             }
-        }
+        };
+        Ok(Some(written.version))
     }
 
     pub async fn withdraw(&self) -> Result<(), api::Error> {

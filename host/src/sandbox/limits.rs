@@ -23,6 +23,10 @@ pub struct Limits {
     /// Of one streamed reply.
     pub stream_size: usize,
     pub concurrency: usize,
+    /// That the plugin has made, in one namespace.
+    pub objects: usize,
+    /// Of one object.
+    pub jobs: usize,
 }
 
 impl Default for Limits {
@@ -36,6 +40,8 @@ impl Default for Limits {
             message_size: 16 << 20,
             stream_size: 256 << 20,
             concurrency: 128,
+            objects: 10_000,
+            jobs: 8,
         }
     }
 }
@@ -67,8 +73,10 @@ impl Limits {
             "streamSize" => self.stream_size = size()?,
             "hostCalls" => self.host_calls = count()?,
             "concurrency" => self.concurrency = count()?,
+            "objects" => self.objects = count()?,
+            "jobs" => self.jobs = count()?,
             _ => bail!(
-                "{name:?} is no limit: there are cpuTime, wallTime, memory, totalMemory, messageSize, streamSize, hostCalls and concurrency"
+                "{name:?} is no limit: there are cpuTime, wallTime, memory, totalMemory, messageSize, streamSize, hostCalls, concurrency, objects and jobs"
             ),
         }
         Ok(())
@@ -102,11 +110,12 @@ pub struct Memory {
     limit: usize,
     budgets: [Arc<Budget>; 2],
     counted: usize,
+    pub size: usize,
 }
 
 impl Memory {
     pub fn new(limit: usize, budgets: [Arc<Budget>; 2]) -> Self {
-        Self { limit, budgets, counted: 0 }
+        Self { limit, budgets, counted: 0, size: 0 }
     }
 }
 
@@ -115,6 +124,7 @@ impl wasmtime::ResourceLimiter for Memory {
         if desired > self.limit {
             return Err(Limits::exceeded("memory", format!("{} KiB", self.limit >> 10)).into());
         }
+        self.size = desired;
         let more = desired.saturating_sub(UNCOUNTED + self.counted);
         if more == 0 {
             return Ok(true);

@@ -38,21 +38,26 @@ impl Clock {
     }
 
     /// Runs `call` until it ends or has used `limit`. What the host does for it counts too.
-    pub async fn meter<T>(&self, call: impl Future<Output = T>, limit: Duration, heavy_turn: &Semaphore) -> Option<T> {
+    pub async fn meter<T>(
+        &self,
+        call: impl Future<Output = T>,
+        used: &mut Duration,
+        limit: Duration,
+        heavy_turn: &Semaphore,
+    ) -> Option<T> {
         let mut call = pin!(call);
-        let mut used = Duration::ZERO;
         loop {
-            let turn = if used > HEAVY { heavy_turn.acquire().await.ok() } else { None };
+            let turn = if *used > HEAVY { heavy_turn.acquire().await.ok() } else { None };
             self.running.fetch_add(1, SeqCst);
             self.ticker.unpark();
             let before = thread_time();
             let polled = futures::poll!(call.as_mut());
-            used += thread_time() - before;
+            *used += thread_time() - before;
             self.running.fetch_sub(1, SeqCst);
             drop(turn);
             match polled {
                 Poll::Ready(value) => return Some(value),
-                Poll::Pending if used > limit => return None,
+                Poll::Pending if *used > limit => return None,
                 Poll::Pending => futures::pending!(),
             }
         }

@@ -20,7 +20,7 @@ use anyhow::{Context, Result, bail};
 use guest::Guest;
 use limits::Budget;
 use meter::Clock;
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 use tokio::sync::Semaphore;
 use wasmtime::component::{Component, HasSelf, Linker, types::ComponentItem};
 use wasmtime::{Config, Engine, PoolingAllocationConfig, Store};
@@ -141,7 +141,7 @@ impl Sandbox {
                 .call_async(&mut store, (file, name))
                 .await
         };
-        match runner.within_limits(call).await {
+        match runner.within_limits(call).await.0 {
             Ok((imported,)) => Ok(imported),
             Err(error) => bail!("{}", store.data().explain(error, &runner.limits).message),
         }
@@ -152,7 +152,7 @@ impl Sandbox {
         let mut store = runner.store(());
         let call =
             async { runner.instantiate(&mut store).await?.capw_provider_provider().call_describe(&mut store).await };
-        match runner.within_limits(call).await {
+        match runner.within_limits(call).await.0 {
             Ok(description) => Ok(description),
             Err(error) => bail!("describe failed: {}", store.data().explain(error, &runner.limits).message),
         }
@@ -161,12 +161,12 @@ impl Sandbox {
     pub fn link<C: Capabilities>(self: &Arc<Self>, compiled: &Compiled, limits: Limits) -> Result<Runner<C>> {
         let mut linker = self.linker::<C>()?;
         let capabilities: fn(&mut Guest<C>) -> &mut C = |guest| &mut guest.capabilities;
-        interface::objects::add_to_linker::<_, HasSelf<C>>(&mut linker, capabilities)?;
-        interface::secrets::add_to_linker::<_, HasSelf<C>>(&mut linker, capabilities)?;
-        interface::bootstrap::add_to_linker::<_, HasSelf<C>>(&mut linker, capabilities)?;
-        interface::kube::add_to_linker::<_, HasSelf<C>>(&mut linker, capabilities)?;
-        interface::ssh::add_to_linker::<_, HasSelf<C>>(&mut linker, capabilities)?;
-        interface::http::add_to_linker::<_, HasSelf<C>>(&mut linker, capabilities)?;
+        macro_rules! link {
+            ($($interface:ident, backend: $backend:literal $functions:tt)*) => {
+                $(interface::$interface::add_to_linker::<_, HasSelf<C>>(&mut linker, capabilities)?;)*
+            };
+        }
+        interface::each_capability!(link);
         self.runner(&linker, compiled, limits)
     }
 
@@ -209,6 +209,16 @@ pub struct Ended<C> {
     pub capabilities: C,
     /// Not yet redacted.
     pub log: Vec<LogLine>,
+    pub cpu_time: Duration,
+    /// Its largest, in bytes.
+    pub memory: usize,
+}
+
+impl<C> Ended<C> {
+    pub fn map<D>(self, unwrap: impl FnOnce(C) -> D) -> Ended<D> {
+        let Self { result, capabilities, log, cpu_time, memory } = self;
+        Ended { result, capabilities: unwrap(capabilities), log, cpu_time, memory }
+    }
 }
 
 impl<C: Send> Runner<C> {
@@ -222,13 +232,15 @@ impl<C: Send> Runner<C> {
                 Verb::Delete => instance.capw_provider_provider().call_delete(&mut store, request).await,
             }
         };
-        let result = self.within_limits(call).await;
+        let (result, cpu_time) = self.within_limits(call).await;
         let mut guest = store.into_data();
         guest.log_output();
         Ended {
             result: result.map_err(|error| guest.explain(error, &self.limits)),
             capabilities: guest.capabilities,
             log: guest.console.lines,
+            cpu_time,
+            memory: guest.memory.size,
         }
     }
 
@@ -246,12 +258,18 @@ impl<C: Send> Runner<C> {
         self.plugin.instantiate_async(store).await
     }
 
-    async fn within_limits<T>(&self, call: impl Future<Output = wasmtime::Result<T>>) -> wasmtime::Result<T> {
-        let metered = self.sandbox.clock.meter(call, self.limits.cpu_time, &self.heavy_turn);
-        match tokio::time::timeout(self.limits.wall_time, metered).await {
+    /// Also returns the CPU time that it used.
+    async fn within_limits<T>(
+        &self,
+        call: impl Future<Output = wasmtime::Result<T>>,
+    ) -> (wasmtime::Result<T>, Duration) {
+        let mut used = Duration::ZERO;
+        let metered = self.sandbox.clock.meter(call, &mut used, self.limits.cpu_time, &self.heavy_turn);
+        let result = match tokio::time::timeout(self.limits.wall_time, metered).await {
             Ok(Some(result)) => result,
             Ok(None) => Err(Limits::exceeded("cpuTime", format!("{:?}", self.limits.cpu_time)).into()),
             Err(_) => Err(Limits::exceeded("wallTime", format!("{:?}", self.limits.wall_time)).into()),
-        }
+        };
+        (result, used)
     }
 }

@@ -1,10 +1,11 @@
 //! A cluster's containers: finding, making and removing them. None without our mark is ever touched.
 
 use crate::config::Mount;
-use crate::engine::{Engine, text};
+use crate::engine::Engine;
 use crate::image;
 use crate::network::Network;
 use capw_sdk::http::Request;
+use capw_sdk::json::text;
 use capw_sdk::{Result, Stop};
 use serde_json::{Value, json};
 

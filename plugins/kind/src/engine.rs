@@ -1,6 +1,7 @@
 //! The API that Docker and Podman share. Paths name no version, as no one version suits every engine.
 
 use capw_sdk::http::{Request, Response, Server, encode};
+use capw_sdk::json::text;
 use capw_sdk::secret::SecretRef;
 use capw_sdk::{Result, Stop};
 use serde_json::{Value, json};
@@ -88,8 +89,4 @@ impl Engine {
             .header("content-type", "application/x-tar");
         self.call(&Request { body, ..request }).map(drop)
     }
-}
-
-pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }

@@ -1,5 +1,6 @@
-use crate::engine::{Engine, text};
+use crate::engine::Engine;
 use capw_sdk::http::{Request, encode};
+use capw_sdk::json::text;
 use capw_sdk::{Result, Stop, recheck_after, setting};
 use serde_json::Value;
 use std::time::Duration;

@@ -1,9 +1,9 @@
 //! A kind config as a Cluster with a KindControlPlane.
 
 use crate::config::Config;
-use crate::engine::text;
 use capw_sdk::formats::{self, Format};
 use capw_sdk::import::Imported;
+use capw_sdk::json::text;
 use serde_json::{Value, json};
 
 /// For a config that names no image.

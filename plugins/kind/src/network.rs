@@ -1,6 +1,7 @@
 //! The network `kind`, which all clusters on an engine share, and where an API server is published.
 
-use crate::engine::{Engine, text};
+use crate::engine::Engine;
+use capw_sdk::json::text;
 use capw_sdk::{Result, Stop, lock, random};
 use serde_json::{Value, json};
 

@@ -1,8 +1,8 @@
 //! A config's patches, with the meaning that kind gives them.
 
 use crate::config::{Config, JsonPatch};
-use crate::engine::text;
 use capw_sdk::formats::{self, Format};
+use capw_sdk::json::text;
 use capw_sdk::{Result, Stop};
 use serde_json::{Value, json};
 use std::fmt::Display;

@@ -2,8 +2,10 @@
 //! The result is kept in the instance's config, since the files that tell it do not outlive a reboot.
 
 use crate::machine::REPLACE;
-use crate::server::{Lxd, items, text};
+use crate::server::Lxd;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use capw_sdk::bootstrap::{self, SENTINEL};
+use capw_sdk::json::{items, text};
 use capw_sdk::{Machine, Result, Stop, now, recheck_after, seconds};
 use serde_json::{Value, json};
 use std::time::Duration;
@@ -13,7 +15,7 @@ const DATA: &str = "cloud-init.user-data";
 const STAGE: &str = "user.capw.bootstrap";
 const SINCE: &str = "user.capw.created";
 
-pub fn configure(config: &mut Value, name: &str) -> Result {
+pub fn configure(config: &mut Value, name: &str, preparation: Option<String>) -> Result {
     let data = bootstrap::data()?;
     let refused =
         |_| Stop::failed("BootstrapDataRefused", "the bootstrap data is not text, which is all that LXD takes");
@@ -32,10 +34,32 @@ pub fn configure(config: &mut Value, name: &str) -> Result {
         });
         payload.insert_str(end + 1, &format!("{{% set ds = dict(ds, meta_data={known}) %}}\n"));
     }
+    if let Some(program) = preparation {
+        payload = after_preparation(&program, &payload, data.format.as_deref())?;
+    }
     (config[DATA], config[SINCE]) = (payload.into(), now().as_secs().to_string().into());
     // Removing the data would otherwise make this a new instance to cloud-init, at its next boot.
     config["user.meta-data"] = format!("{}\ninstance-id: {name}\n", text(&config["user.meta-data"])).into();
     Ok(())
+}
+
+/// cloud-init runs scripts in the order of their names, so this one comes before `runcmd`.
+fn after_preparation(program: &str, payload: &str, format: Option<&str>) -> Result<String> {
+    if format.is_some_and(|it| it != "cloud-config") {
+        return Err(Stop::failed("BootstrapDataRefused", "preparation needs bootstrap data for cloud-init"));
+    }
+    let script = format!(
+        "#!/bin/sh\nfor pause in 0 5 15 40; do\nsleep $pause\n(\n{program})\n[ $? != 0 ] || exit 0\ndone\nexit 1\n"
+    );
+    let part = |name: &str, content: &str| {
+        let headers = format!("Content-Disposition: attachment; filename={name}\nContent-Transfer-Encoding: base64");
+        format!("--capw\nContent-Type: text/plain\n{headers}\n\n{}\n", BASE64_STANDARD.encode(content))
+    };
+    Ok(format!(
+        "MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=capw\n\n{}{}--capw--\n",
+        part("0-prepare", &script),
+        part("data", payload)
+    ))
 }
 
 pub fn check(lxd: &Lxd, instance: &Value, machine: &Machine) -> Result {

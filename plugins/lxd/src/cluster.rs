@@ -2,7 +2,9 @@ use crate::forward::Forward;
 use crate::machine::LxdMachine;
 use crate::network::{Network, Subnet};
 use crate::profile;
-use crate::server::{Lxd, items, text};
+use crate::server::Lxd;
+use capw_sdk::json::{items, text};
+use capw_sdk::preparation::Preparation;
 use capw_sdk::secret::SecretRef;
 use capw_sdk::{Cluster, ClusterInfrastructure, Description, Endpoint, EndpointSource, FailureDomain};
 use capw_sdk::{Kind, Object, Result, Selector, Stop, random, recheck_after, seconds};
@@ -27,6 +29,8 @@ pub struct LxdCluster {
     /// Leaves out the profile for Kubernetes nodes, when yours have all that they need.
     #[serde(default)]
     skip_profile: bool,
+    /// Installs a container runtime and Kubernetes before each machine's bootstrap data, for images that lack them.
+    pub preparation: Option<Preparation>,
 }
 
 #[derive(Default, Deserialize, Serialize, JsonSchema)]

@@ -1,8 +1,8 @@
 //! How the host's client certificate comes to be trusted, and the server's to be pinned.
 
-use crate::server::{items, text};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use capw_sdk::http::{Request, Server, Trust};
+use capw_sdk::json::{items, text};
 use capw_sdk::{Result, Stop, lock, secret};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;

@@ -1,7 +1,8 @@
 //! The control plane's endpoint: one port of a network forward, which clusters share with each other.
 
-use crate::server::{Lxd, items, text};
+use crate::server::Lxd;
 use capw_sdk::http::{Request, encode};
+use capw_sdk::json::{items, text};
 use capw_sdk::{Result, Stop, lock};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

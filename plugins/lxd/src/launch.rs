@@ -3,8 +3,10 @@
 use crate::boot;
 use crate::cluster::{self, LxdCluster};
 use crate::machine::{InstanceType, LxdMachine, OWNER};
-use crate::server::{Lxd, text};
+use crate::server::Lxd;
 use capw_sdk::http::encode;
+use capw_sdk::json::{items, text};
+use capw_sdk::preparation::{Preparation, Software};
 use capw_sdk::{Machine, Object, Result, Stop};
 use serde_json::{Value, json};
 
@@ -31,7 +33,8 @@ pub fn create(
         }
     }
     config[OWNER] = mark.into();
-    boot::configure(&mut config, name)?;
+    let plan = |it: &Preparation| it.plan(Software::Kubernetes(machine.version.clone().unwrap_or_default())).program();
+    boot::configure(&mut config, name, cluster.spec.preparation.as_ref().map(plan).transpose()?)?;
 
     let mut devices = json!(spec.devices);
     if let (Some(network), true) = (&cluster.spec.network, devices.get("eth0").is_none()) {
@@ -97,7 +100,7 @@ fn root_disk(lxd: &Lxd, devices: &Value, profiles: &[String]) -> Result<(String,
 
 /// The server's own message does not always say what it is that it did not find.
 fn explain(lxd: &Lxd, body: &Value) -> Result<Option<Stop>> {
-    for profile in crate::server::items(&body["profiles"]).map(text) {
+    for profile in items(&body["profiles"]).map(text) {
         if lxd.get(&format!("/profiles/{}", encode(profile)))?.is_none() {
             let message = format!("the server has no profile {profile}: create it, or take it out of the template");
             return Ok(Some(Stop::retry("ProfileUnknown", message)));

@@ -1,6 +1,7 @@
 use crate::cluster::LxdCluster;
-use crate::server::{Lxd, items, name_taken, text};
+use crate::server::{Lxd, name_taken};
 use crate::{boot, launch};
+use capw_sdk::json::{items, text};
 use capw_sdk::secret::SecretRef;
 use capw_sdk::{AddressKind, Capacity, Description, Instance, Kind, Machine, Object, Result, Stop};
 use capw_sdk::{random, recheck_after, seconds};

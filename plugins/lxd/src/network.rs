@@ -1,7 +1,8 @@
 //! The network that a cluster's instances are on.
 
-use crate::server::{Lxd, items, text};
+use crate::server::Lxd;
 use capw_sdk::http::encode;
+use capw_sdk::json::{items, text};
 use capw_sdk::{Result, Stop};
 use serde_json::Value;
 use std::net::{IpAddr, SocketAddr};

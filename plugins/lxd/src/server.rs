@@ -2,6 +2,7 @@
 
 use crate::enrol;
 use capw_sdk::http::{Request, Response, Server, encode};
+use capw_sdk::json::{items, text};
 use capw_sdk::secret::{self, SecretRef};
 use capw_sdk::{Result, Stop, recheck_after, setting};
 use serde_json::Value;
@@ -130,12 +131,4 @@ pub fn name_taken(what: &str, name: &str) -> Stop {
         "NameTaken",
         format!("the {what} {name} exists without this object's mark, and is left alone: rename one"),
     )
-}
-
-pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-pub fn items(value: &Value) -> std::slice::Iter<'_, Value> {
-    value.as_array().map_or([].iter(), |items| items.iter())
 }

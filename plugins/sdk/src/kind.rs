@@ -85,6 +85,11 @@ impl Description {
         self
     }
 
+    /// This machine or bootstrap kind takes a new Kubernetes version in place, while its status has `version`.
+    pub fn upgrades_in_place(&mut self) -> &mut Self {
+        self.mutable("machine.version")
+    }
+
     /// Has the host serve a pool of this machine kind too, such as `LXDMachinePool`, for MachinePools.
     pub fn pooled(&mut self) -> &mut Self {
         self.0.pooled = true;

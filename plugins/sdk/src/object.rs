@@ -1,7 +1,8 @@
 //! Objects of the plugin's own kinds.
 
-use crate::host::{objects, types};
+use crate::host::{children, objects, types};
 use crate::{Kind, Result, Selector, Stop};
+use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
 /// An object of kind `K`, in the namespace of the object under reconciliation.
@@ -78,6 +79,30 @@ impl<K: Kind> Object<K> {
         objects::commit(state.as_ref().map(serde_json::to_string).transpose()?.as_deref())?;
         self.state = state;
         Ok(())
+    }
+
+    /// The objects of kind `C` that this one has made, from the cache.
+    pub fn children<C: Kind>(&self) -> Result<Vec<Object<C>>> {
+        let parent = format!("{}/{}", K::NAME, self.name);
+        let mut all = Object::<C>::list(&Selector::default())?;
+        all.retain(|it| it.annotations.get("capw.cluster.x-k8s.io/parent") == Some(&parent));
+        Ok(all)
+    }
+
+    /// Makes an object of this kind for the one under reconciliation, or brings it in line.
+    /// Says whether that took a write, which it does not if `present` is in line already.
+    pub fn apply(name: &str, labels: &BTreeMap<String, String>, spec: &Value, present: Option<&Self>) -> Result<bool> {
+        let revision = crate::json::revision(&json!([labels, spec]));
+        if present.is_some_and(|it| it.annotations.get("capw.cluster.x-k8s.io/revision") == Some(&revision)) {
+            return Ok(false);
+        }
+        children::apply(K::NAME, name, &Vec::from_iter(labels.clone()), &spec.to_string(), &revision)?;
+        Ok(true)
+    }
+
+    /// Deletes one of [`children`](Self::children).
+    pub fn remove(&self) -> Result {
+        Ok(children::remove(K::NAME, &self.name)?)
     }
 
     /// Replaces the state of an object from [`get`](Self::get) or [`list`](Self::list).

@@ -26,3 +26,9 @@ pub fn read(name: &str, key: &str) -> Result<Vec<u8>> {
 pub fn read_text(name: &str, key: &str) -> Result<String> {
     Ok(String::from_utf8_lossy(&read(name, key)?).trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into())
 }
+
+/// The name of a Secret that the host makes once for this plugin and Cluster, and its public key.
+/// It has `ssh-privatekey`, and a `token` of 64 hexadecimal digits.
+pub fn cluster_key() -> Result<(String, String)> {
+    Ok(secrets::cluster_key()?)
+}

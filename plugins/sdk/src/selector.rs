@@ -21,6 +21,18 @@ impl Selector {
     pub fn cluster(name: &str) -> Self {
         Self { match_labels: [("cluster.x-k8s.io/cluster-name".into(), name.into())].into(), ..Self::default() }
     }
+
+    /// Whether it would select an object with these labels.
+    pub fn matches(&self, labels: &BTreeMap<String, String>) -> bool {
+        let holds = |it: &Requirement| match (labels.get(&it.key), &it.operator) {
+            (value, Operator::In) => value.is_some_and(|value| it.values.contains(value)),
+            (value, Operator::NotIn) => value.is_none_or(|value| !it.values.contains(value)),
+            (value, Operator::Exists) => value.is_some(),
+            (value, Operator::DoesNotExist) => value.is_none(),
+        };
+        self.match_labels.iter().all(|(key, value)| labels.get(key) == Some(value))
+            && self.match_expressions.iter().all(holds)
+    }
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]

@@ -1,8 +1,51 @@
 //! Commands on remote hosts. Needs the capability `ssh`. The host keeps the credentials and the connections.
 
-use crate::{Result, Stop, host::ssh};
+use crate::{Result, Stop, host::ssh, secret::SecretRef};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 pub use ssh::{EndedRun, Login, Output, Program, Run, Target};
+
+/// Where to log in, as a spec field.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Access {
+    /// An IPv4 or IPv6 address, or a name.
+    #[schemars(length(min = 1, max = 253))]
+    pub address: String,
+    /// The SSH port.
+    #[serde(default = "default_port")]
+    #[schemars(range(min = 1))]
+    pub port: u16,
+    /// The user to log in as.
+    #[serde(default = "default_user")]
+    pub user: String,
+    /// A Secret with ssh-privatekey (and passphrase) or password, and sudo-password if sudo wants another.
+    pub secret_ref: SecretRef,
+    /// The host's public key, or its SHA256 fingerprint. Without it, the first key seen is pinned.
+    pub host_key: Option<String>,
+}
+
+fn default_port() -> u16 {
+    22
+}
+
+fn default_user() -> String {
+    "root".into()
+}
+
+impl Access {
+    /// For a [`Target`].
+    pub fn login(&self) -> Login {
+        let (host, user, secret) = (self.address.clone(), self.user.clone(), self.secret_ref.name.clone());
+        Login { host, port: self.port, user, secret, host_key: self.host_key.clone() }
+    }
+}
+
+/// One shell word that stands for exactly `text`.
+pub fn quote(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
 
 impl Target {
     /// Runs a POSIX shell script, with `arguments` as `$1` and on, whatever its exit status.
@@ -25,6 +68,16 @@ impl Target {
     /// Replaces a file in one step, making its folders.
     pub fn upload(&self, path: &str, mode: u32, content: &[u8]) -> Result {
         Ok(ssh::upload(self, path, mode, content)?)
+    }
+
+    /// The same with a Secret's value, for its user alone. Needs the capability `secret-transfer`.
+    pub fn upload_secret(&self, path: &str, secret: &str, key: &str) -> Result {
+        Ok(ssh::upload_secret(self, path, secret, key)?)
+    }
+
+    /// For an infrastructure cluster: puts `ca.crt`, `member.crt` and `member.key` of an etcd member in a folder.
+    pub fn certify_etcd(&self, folder: &str, names: &[String]) -> Result {
+        Ok(ssh::certify_etcd(self, folder, names)?)
     }
 
     /// Starts a program detached, unless one was ever started under `key`. Its end causes another call.

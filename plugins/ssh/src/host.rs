@@ -2,22 +2,32 @@
 
 use crate::claim::Claim;
 use crate::cleanup;
-use crate::machine::SshMachine;
 use crate::survey::{Hardware, Survey};
-use capw_sdk::secret::SecretRef;
-use capw_sdk::ssh::{Login, Target};
+use capw_sdk::ssh::{Access, Target};
 use capw_sdk::{Description, Kind, Object, Resource, Result, Stop, recheck_after, seconds};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::{collections::BTreeMap, net::IpAddr};
 
-/// A Linux host with kubeadm, a kubelet and a container runtime, which an SSHMachine may claim.
+const RELEASE: &str = "capw.cluster.x-k8s.io/release";
+
+/// A Linux host, which an SSHMachine may claim.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SshHost {
     #[serde(flatten)]
     pub access: Access,
-    /// The address that its Node reports, if that is not the SSH address.
-    pub internal_address: Option<String>,
+    /// The address that its Node reports, if that is not the SSH address. For dual stack, two with a comma between.
+    internal_address: Option<String>,
+    /// The hostname that preparation gives it. By default it keeps its own.
+    #[schemars(pattern(r"^[a-z0-9]([-.a-z0-9]{0,62}[a-z0-9])?$"))]
+    pub hostname: Option<String>,
+    /// What it may be claimed as. By default, anything.
+    roles: Option<Vec<Role>>,
+    /// For its Node. Bootstrap data has them as ds.meta_data.node_labels.
+    pub node_labels: Option<BTreeMap<String, String>>,
+    /// While this is true, nothing claims it. A machine that holds it stays.
+    pub maintenance: Option<bool>,
     /// Whether commands run under sudo. By default they do, unless the user is root.
     sudo: Option<bool>,
     /// A host through which this one is reached.
@@ -28,31 +38,12 @@ pub struct SshHost {
     pub cleanup_commands: Option<Vec<String>>,
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Access {
-    /// An IPv4 or IPv6 address, or a name.
-    #[schemars(length(min = 1, max = 253))]
-    pub address: String,
-    /// The SSH port.
-    #[serde(default = "default_port")]
-    #[schemars(range(min = 1))]
-    port: u16,
-    /// The user to log in as.
-    #[serde(default = "default_user")]
-    user: String,
-    /// A Secret with ssh-privatekey (and passphrase) or password, and sudo-password if sudo wants another.
-    secret_ref: SecretRef,
-    /// The host's public key, or its SHA256 fingerprint. Without it, the first key seen is pinned.
-    host_key: Option<String>,
-}
-
-fn default_port() -> u16 {
-    22
-}
-
-fn default_user() -> String {
-    "root".into()
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    ControlPlane,
+    Worker,
+    Etcd,
 }
 
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
@@ -76,17 +67,22 @@ pub enum State {
     Dirty,
     InUse,
     Unreachable,
+    Maintenance,
 }
 
-impl Access {
-    fn login(&self) -> Login {
-        Login {
-            host: self.address.clone(),
-            port: self.port,
-            user: self.user.clone(),
-            secret: self.secret_ref.name.clone(),
-            host_key: self.host_key.clone(),
-        }
+impl SshHost {
+    pub fn serves_as(&self, role: Role) -> bool {
+        self.roles.as_ref().is_none_or(|roles| roles.contains(&role))
+    }
+
+    pub fn has_internal_address(&self) -> bool {
+        self.internal_address.is_some()
+    }
+
+    /// Where the cluster's other hosts reach it. There is at least one.
+    pub fn internal_addresses(&self) -> Vec<String> {
+        let given = self.internal_address.as_ref().unwrap_or(&self.access.address).split(',').map(str::trim);
+        given.map(|it| it.trim_matches(['[', ']']).parse::<IpAddr>().map_or(it.into(), |ip| ip.to_string())).collect()
     }
 }
 
@@ -110,10 +106,10 @@ impl Kind for SshHost {
         kind.column("Address", ".spec.address")
             .column("State", ".status.state")
             .column("Machine", ".status.claimedBy")
-            .wide_column("OS", ".status.os")
-            .wide_column("Architecture", ".status.architecture")
-            .wide_column("CPUs", ".status.cpus")
-            .wide_column("Memory MiB", ".status.memoryMiB")
+            .column("OS", ".status.os")
+            .column("Architecture", ".status.architecture")
+            .column("CPUs", ".status.cpus")
+            .column("Memory MiB", ".status.memoryMiB")
             .validation(
                 "!has(oldSelf.status) || !has(oldSelf.status.state) || oldSelf.status.state != 'Claimed' \
                  || self.spec.address == oldSelf.spec.address",
@@ -134,10 +130,7 @@ impl Kind for SshHost {
         match &this.state {
             Some(claim) if !claim.released => {
                 result?;
-                Err(Stop::waiting(
-                    "Claimed",
-                    format!("SSHMachine {} holds this host: delete its Machine first", claim.machine),
-                ))
+                Err(Stop::waiting("Claimed", format!("{} holds this host: delete that first", claim.holder())))
             }
             // A host that cannot be cleaned may leave the inventory. Its mark stays, so no other entry can claim it.
             Some(_) if this.status.state == Some(State::Dirty) => Ok(()),
@@ -151,13 +144,18 @@ fn settle_claim(this: &mut Object<SshHost>) -> Result {
     this.status.claimed_by = this.state.as_ref().map(|claim| claim.machine.clone());
     let Some(claim) = this.state.clone() else { return Ok(()) };
     if claim.released {
-        cleanup::run(this, claim)?;
+        // The annotation names a claim, so one that is left behind does not spare the next its clean-up.
+        if this.annotations.get(RELEASE) == Some(&claim.machine) {
+            cleanup::skip(this, &claim);
+        } else {
+            cleanup::run(this, claim)?;
+        }
         this.status.claimed_by = None;
         return this.commit(None);
     }
     this.status.state = Some(State::Claimed);
     // A move brings hosts before their machines, so a claim whose machine is absent is never ended here.
-    if this.deleting && Object::<SshMachine>::get(&claim.machine)?.is_none() {
+    if this.deleting && claim.of_holder()?.is_none() {
         this.commit(Some(Claim { released: true, ..claim }))?;
         return settle_claim(this);
     }
@@ -165,6 +163,10 @@ fn settle_claim(this: &mut Object<SshHost>) -> Result {
 }
 
 fn check(this: &mut Object<SshHost>) -> Result {
+    if this.state.is_none() && this.spec.maintenance == Some(true) {
+        this.status.state = Some(State::Maintenance);
+        return Err(Stop::waiting("Maintenance", "it is in maintenance"));
+    }
     if this.state.is_none() {
         this.status.state = Some(State::Unreachable);
     }
@@ -174,9 +176,7 @@ fn check(this: &mut Object<SshHost>) -> Result {
     if let Some(claim) = this.state.clone() {
         // A claim that landed after its machine had chosen another host.
         if survey.mark != Some(claim.mark(&this.namespace))
-            && Object::<SshMachine>::get(&claim.machine)?
-                .and_then(|it| it.state)
-                .is_some_and(|choice| choice.id != claim.id)
+            && claim.of_holder()?.flatten().is_some_and(|id| id != claim.id)
         {
             this.commit(Some(Claim { released: true, ..claim }))?;
             return settle_claim(this).and_then(|()| check(this));

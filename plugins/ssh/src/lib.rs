@@ -1,4 +1,4 @@
-//! Cluster API machines on existing hosts that have kubeadm.
+//! Cluster API machines on existing hosts.
 //!
 //! ```text
 //! SSHMachine --claims--> SSHHost --marks--> the host itself
@@ -11,8 +11,15 @@
 mod claim;
 mod cleanup;
 mod cluster;
+mod endpoint;
+mod etcd;
 mod host;
+mod kubekey;
 mod machine;
+mod node;
+mod pool;
+mod prepare;
+mod range;
 mod survey;
 
 capw_sdk::plugin! {
@@ -22,5 +29,7 @@ capw_sdk::plugin! {
         "checkSeconds" = "60" => "How often each host is checked.",
         "cleanupTimeoutSeconds" = "180" => "How long a machine's deletion waits for its host to be cleaned.",
     ],
-    kinds: [host::SshHost, cluster::SshCluster, machine::SshMachine],
+    kinds: [host::SshHost, pool::SshHostPool, cluster::SshCluster, machine::SshMachine],
 }
+
+capw_sdk::importer!(kubekey::convert);

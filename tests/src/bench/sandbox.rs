@@ -2,10 +2,11 @@
 
 use super::{percentile, publish};
 use capw::api::{Id, Object};
-use capw::capability::{Context, Key, Policy, Session, Signals};
+use capw::capability::{Context, Key, Observed, Policy, Session, Signals};
 use capw::child::Children;
 use capw::contract::Caller;
 use capw::interface::{Outcome, Request, contract::Facts};
+use capw::lease::Leadership;
 use capw::sandbox::{Limits, Sandbox, Verb};
 use capw_tests::{Api, Plane, Probe, Run, World, capw, checkout, json};
 use std::sync::Arc;
@@ -58,11 +59,19 @@ pub fn run() {
 async fn calls(sandbox: &Arc<Sandbox>, children: &Children, spec_bytes: usize) -> Vec<Duration> {
     // As the controller calls it, and so through code that is optimized, which this crate's is not.
     let runner: &dyn Caller =
-        &sandbox.link::<Session>(&sandbox.compile(&Probe::shared().wasm).await.unwrap(), Limits::default()).unwrap();
+        &sandbox.link::<Observed>(&sandbox.compile(&Probe::shared().wasm).await.unwrap(), Limits::default()).unwrap();
     let policy = Policy::default();
     let signals = Signals(tokio::sync::mpsc::unbounded_channel().0);
     let client = Plane::shared().api.client.clone();
-    let context = Arc::new(Context::new(client, children.clone(), policy, Limits::default(), Vec::new(), signals));
+    let context = Arc::new(Context::new(
+        client,
+        children.clone(),
+        policy,
+        Limits::default(),
+        Vec::new(),
+        signals,
+        Leadership::unopposed(),
+    ));
     let object = json!({"metadata": {"name": "a", "namespace": "b"}, "spec": {"fieldAAAA": "x".repeat(spec_bytes)}});
     let object: Arc<Object> = serde_json::from_str(&object.to_string()).unwrap();
     let request = Request {

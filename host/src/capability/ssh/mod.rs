@@ -37,6 +37,25 @@ impl ssh::Host for Session {
         self.shell(&target).await?.succeed(command).await.map(drop)
     }
 
+    async fn upload_secret(
+        &mut self,
+        target: Target,
+        path: String,
+        secret: String,
+        key: String,
+    ) -> Result<(), Failure> {
+        let value = self.transferred(&secret, &key).await?;
+        self.upload(target, path, 0o600, value).await
+    }
+
+    async fn certify_etcd(&mut self, target: Target, folder: String, names: Vec<String>) -> Result<(), Failure> {
+        self.shell(&target).await?;
+        for (file, content) in self.etcd_member(names).await? {
+            self.upload(target.clone(), format!("{folder}/{file}"), 0o600, content.into()).await?;
+        }
+        Ok(())
+    }
+
     async fn start(&mut self, target: Target, key: String, program: Program) -> Result<Run, Failure> {
         let shell = self.shell(&target).await?;
         let program = match program {

@@ -1,14 +1,11 @@
 //! The plugins that a management cluster has.
 
-use crate::api::{Client, Id, keys};
+use crate::api::{CRDS, Client, Id, keys};
 use crate::cli::{Management, PluginNamespace, print};
-use crate::registry::{config, config_maps, crds, provider_plugin};
+use crate::registry::{config, config_maps, provider_plugin};
+use crate::text::of as text;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
 
 async fn items(client: &Client, path: &str) -> Result<Option<Vec<Value>>> {
     let list = client.get::<Value>(path).await.context("cannot read from the management cluster")?;
@@ -71,7 +68,7 @@ impl Remove {
 
         let mut remaining = Vec::new();
         for crd in
-            items(&client, &format!("{}?labelSelector={}%3D{name}", crds::PATH, keys::OWNER)).await?.unwrap_or_default()
+            items(&client, &format!("{}?labelSelector={}%3D{name}", CRDS, keys::OWNER)).await?.unwrap_or_default()
         {
             let [group, version, plural] =
                 ["/group", "/versions/0/name", "/names/plural"].map(|it| crd["spec"].pointer(it).map_or("", text));

@@ -9,7 +9,7 @@ use std::{env, fs, fs::File, io::Read, sync::Arc};
 
 #[derive(clap::Args)]
 pub struct Source {
-    /// The component (plain or compressed with gzip), or an OCI reference
+    /// The component (plain, gzip or xz), or an OCI reference
     #[arg(value_name = "FILE|REF")]
     plugin: PathBuf,
     /// Reach the registry without TLS, as one on this machine always is

@@ -1,0 +1,1 @@
+../../deploy/base/rbac.yaml
