@@ -81,6 +81,99 @@ spec:
               network:
                 description: The network for the instances. By default, that of the profile `default`.
                 type: string
+              preparation:
+                description: >-
+                  Installs a container runtime and Kubernetes before each machine's bootstrap
+                  data, for images that lack them.
+                properties:
+                  checksums:
+                    additionalProperties:
+                      pattern: ^[0-9a-f]{64}$
+                      type: string
+                    description: >-
+                      SHA-256 by upstream URL, less https://. Any other file is held to the checksum
+                      that is published beside it.
+                    type: object
+                  debs:
+                    description: More packages for Debian and Ubuntu.
+                    items:
+                      type: string
+                    type: array
+                  imageRepository:
+                    description: Where the pause image is, as REGISTRY/NAMESPACE. Give kubeadm the same.
+                    type: string
+                  keepRuntime:
+                    description: Leaves the host's own container runtime and its configuration as they are.
+                    type: boolean
+                  mirror:
+                    description: >-
+                      A file server that has each download under its upstream name, as
+                      MIRROR/dl.k8s.io/... and MIRROR/github.com/...
+                    pattern: ^https?://[^\s@]+$
+                    type: string
+                  proxy:
+                    description: For packages, downloads and images.
+                    properties:
+                      except:
+                        description: Names, domains and networks that are reached directly.
+                        items:
+                          type: string
+                        type: array
+                      url:
+                        description: Such as http://proxy.example:3128.
+                        pattern: ^https?://[^\s@]+$
+                        type: string
+                    type: object
+                  registries:
+                    additionalProperties:
+                      properties:
+                        authority:
+                          description: Its certificate authority, in PEM.
+                          type: string
+                        insecure:
+                          description: Its certificate is not checked.
+                          type: boolean
+                        mirrors:
+                          description: Tried in order, before the registry itself.
+                          items:
+                            description: Such as https://mirror.example.
+                            pattern: ^https?://[^\s@]+$
+                            type: string
+                          type: array
+                        plainHTTP:
+                          description: It is reached without TLS.
+                          type: boolean
+                        secretRef:
+                          properties:
+                            name:
+                              description: A Secret with username and password.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                      type: object
+                    description: By HOST[:PORT], such as docker.io.
+                    type: object
+                  rpms:
+                    description: More packages for the RHEL family.
+                    items:
+                      type: string
+                    type: array
+                  versions:
+                    properties:
+                      cniPlugins:
+                        type: string
+                      containerd:
+                        type: string
+                      crictl:
+                        description: By default, Kubernetes' minor version.
+                        type: string
+                      etcd:
+                        type: string
+                      runc:
+                        type: string
+                    type: object
+                type: object
               privileged:
                 default: false
                 description: Makes the containers privileged, and so root on the server.
@@ -257,6 +350,99 @@ spec:
                       network:
                         description: The network for the instances. By default, that of the profile `default`.
                         type: string
+                      preparation:
+                        description: >-
+                          Installs a container runtime and Kubernetes before each machine's bootstrap
+                          data, for images that lack them.
+                        properties:
+                          checksums:
+                            additionalProperties:
+                              pattern: ^[0-9a-f]{64}$
+                              type: string
+                            description: >-
+                              SHA-256 by upstream URL, less https://. Any other file is held to the checksum
+                              that is published beside it.
+                            type: object
+                          debs:
+                            description: More packages for Debian and Ubuntu.
+                            items:
+                              type: string
+                            type: array
+                          imageRepository:
+                            description: Where the pause image is, as REGISTRY/NAMESPACE. Give kubeadm the same.
+                            type: string
+                          keepRuntime:
+                            description: Leaves the host's own container runtime and its configuration as they are.
+                            type: boolean
+                          mirror:
+                            description: >-
+                              A file server that has each download under its upstream name, as
+                              MIRROR/dl.k8s.io/... and MIRROR/github.com/...
+                            pattern: ^https?://[^\s@]+$
+                            type: string
+                          proxy:
+                            description: For packages, downloads and images.
+                            properties:
+                              except:
+                                description: Names, domains and networks that are reached directly.
+                                items:
+                                  type: string
+                                type: array
+                              url:
+                                description: Such as http://proxy.example:3128.
+                                pattern: ^https?://[^\s@]+$
+                                type: string
+                            type: object
+                          registries:
+                            additionalProperties:
+                              properties:
+                                authority:
+                                  description: Its certificate authority, in PEM.
+                                  type: string
+                                insecure:
+                                  description: Its certificate is not checked.
+                                  type: boolean
+                                mirrors:
+                                  description: Tried in order, before the registry itself.
+                                  items:
+                                    description: Such as https://mirror.example.
+                                    pattern: ^https?://[^\s@]+$
+                                    type: string
+                                  type: array
+                                plainHTTP:
+                                  description: It is reached without TLS.
+                                  type: boolean
+                                secretRef:
+                                  properties:
+                                    name:
+                                      description: A Secret with username and password.
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                              type: object
+                            description: By HOST[:PORT], such as docker.io.
+                            type: object
+                          rpms:
+                            description: More packages for the RHEL family.
+                            items:
+                              type: string
+                            type: array
+                          versions:
+                            properties:
+                              cniPlugins:
+                                type: string
+                              containerd:
+                                type: string
+                              crictl:
+                                description: By default, Kubernetes' minor version.
+                                type: string
+                              etcd:
+                                type: string
+                              runc:
+                                type: string
+                            type: object
+                        type: object
                       privileged:
                         default: false
                         description: Makes the containers privileged, and so root on the server.

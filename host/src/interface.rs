@@ -73,6 +73,7 @@ macro_rules! each_capability {
             }
             ssh, backend: true {
                 exec(target: ssh::Target, script: String, arguments: Vec<String>, stdin: Vec<u8>) -> ssh::Output;
+                host_keys(target: ssh::Target) -> (String, Option<String>);
                 upload(target: ssh::Target, path: String, mode: u32, content: Vec<u8>) -> ();
                 upload_secret(target: ssh::Target, path: String, secret: String, key: String) -> ();
                 certify_etcd(target: ssh::Target, folder: String, names: Vec<String>) -> ();

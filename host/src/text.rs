@@ -99,16 +99,24 @@ pub fn is_camel_case(text: &str) -> bool {
 }
 
 #[cfg(test)]
-mod tests {
+pub mod tests {
     use super::*;
 
+    /// Text of the pieces that a shell, YAML or a template would take for more than text.
+    pub fn awkward(random: &mut fastrand::Rng) -> String {
+        const PIECES: &str =
+            "'|\"|\\|$(exit 3)|`|$HOME|${|\n|\r|\t| |*|?|~|;|&|>|#|!|%s|-n|: |- |{{|}}|{%|EOF|..|/|é|\u{1F600}|a";
+        let pieces: Vec<&str> = PIECES.split('|').chain(["|"]).collect();
+        (0..random.usize(..12)).map(|_| pieces[random.usize(..pieces.len())]).collect()
+    }
+
     #[test]
-    fn quoted_text_reaches_the_shell_as_text() {
-        for text in ["", "a b", "it's", "$(id) `id` $HOME", "\\'\"\n", "'; exit 3; '", "*"] {
-            let script = format!("printf %s {}", shell_quote(text));
-            let output = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
-            assert_eq!(String::from_utf8(output.stdout).unwrap(), text);
-        }
+    fn any_quoted_text_reaches_the_shell_as_one_word() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let texts: Vec<String> = (0..1000).map(|_| awkward(&mut random)).collect();
+        let script = format!(r"printf '%s\0' {}", texts.iter().map(|it| shell_quote(it)).collect::<Vec<_>>().join(" "));
+        let output = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
+        assert_eq!(Vec::from_iter(String::from_utf8(output.stdout).unwrap().split_terminator('\0')), texts);
     }
 
     #[test]

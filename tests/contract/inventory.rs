@@ -138,11 +138,9 @@ fn the_templates_need_no_spare_host_from_three_control_planes_on() {
                 ("SSH_CONTROL_PLANE_ENDPOINT", "192.0.2.1"),
                 ("SSH_ADDRESSES", "192.0.2.0/24"),
             ];
-            let accepted =
-                world.kubectl("apply --dry-run=server -o json -f -").feed(&world.generate("a", flavor, &variables));
-            let accepted: Value = serde_json::from_str(&accepted).unwrap();
+            let accepted = world.dry_run(&world.generate("a", flavor, &variables));
             let surge_of = |kind: &str| {
-                let object = accepted["items"].as_array().unwrap().iter().find(|it| it["kind"] == kind).unwrap();
+                let object = accepted.as_object().unwrap().values().find(|it| it["kind"] == kind).unwrap();
                 object["spec"]["rollout"]["strategy"]["rollingUpdate"]["maxSurge"].clone()
             };
             assert_eq!([surge_of("KubeadmControlPlane"), surge_of("MachineDeployment")], [surge, 0]);

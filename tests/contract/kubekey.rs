@@ -56,12 +56,7 @@ spec: {kubernetes: {kube_version: v1.33.4}, cni: {type: flannel}}
 #[track_caller]
 fn accepted(world: &World, file: &str) -> (Value, String) {
     let (manifests, warnings) = world.import("ssh", file).unwrap();
-    let list: Value =
-        serde_json::from_str(&world.kubectl("apply --dry-run=server -o json -f -").feed(&manifests)).unwrap();
-    let keyed = |it: &Value| {
-        (format!("{}/{}", it["kind"].as_str().unwrap(), it["metadata"]["name"].as_str().unwrap()), it.clone())
-    };
-    (list["items"].as_array().unwrap().iter().map(keyed).collect(), warnings)
+    (world.dry_run(&manifests), warnings)
 }
 
 fn world() -> World {

@@ -81,8 +81,8 @@ fn a_config_becomes_ready_nodes_with_its_kubelet_settings_and_labels() {
     let workload = world.settled("a", 2);
     for host in &hosts {
         let name = format!("node{}", host.number);
-        let node = workload.get("Node", &name);
-        assert_eq!(json!([node["metadata"]["labels"]["disk"], node["spec"]["taints"]]), json!(["ssd", null]));
+        let node = workload.until("Node", &name, |it| it["spec"]["taints"].is_null());
+        assert_eq!(node["metadata"]["labels"]["disk"], "ssd");
         assert_mentions(
             &node["status"]["addresses"].to_string(),
             &[&host.address(), &format!("fd79::{}", host.number)],

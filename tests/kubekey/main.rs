@@ -12,6 +12,8 @@ const PASSWORD: &str = "canary pass'word $(id)";
 /// With a login that has a password, which sudo wants too.
 fn bare_host() -> Host {
     let host = Host::boot_from("bare");
+    // CoreDNS wants a server to forward to, though none answers in the lab.
+    host.sh("echo nameserver 10.79.0.1 >/etc/resolv.conf");
     host.sh(&format!(
         "useradd -m -G sudo ops; chpasswd <<'END'\nops:{PASSWORD}\nEND\n! command -v containerd; ! command -v kubeadm"
     ));

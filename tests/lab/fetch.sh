@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: fetch.sh rust|management|debian|kubernetes-old...  Brings each part into the cache. Needs no root.
+# Usage: fetch.sh rust|management|debian|kubernetes-old|baseline...  Brings each part into the cache. Needs no root.
 . "$(dirname "$0")/lib.sh"
 mkdir -p "$BIN"
 
@@ -36,6 +36,12 @@ build_go_tools() (
   build coredns ./coredns
 )
 
+build_baseline() (
+  use_go
+  say "building the Go baseline"
+  go build -C "$SCRIPTS/go-tools" -buildvcs=false -ldflags "-s -w" -o "$BIN/baseline" ./baseline
+)
+
 # The distribution's sshd and registry, unpacked and not installed: installing would start servers on this machine.
 unpack_debian() (
   say "downloading sshd and docker-registry"
@@ -50,6 +56,7 @@ for part; do
   case $part in
     rust | kubernetes-old) conda "$part" ;;
     debian) once debian "$(declare -f unpack_debian)" unpack_debian ;;
+    baseline) once baseline "$(cat "$SCRIPTS"/go-tools/{go.mod,baseline/*.go})" build_baseline ;;
     management)
       conda kubernetes
       ln -sf ../kubernetes/bin/kube{adm,ctl,let,-apiserver,-controller-manager,-scheduler,-proxy} "$BIN"

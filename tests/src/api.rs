@@ -34,7 +34,10 @@ fn api_version(kind: &str) -> &'static str {
         _ if kind.starts_with("KubeadmControlPlane") => "controlplane.cluster.x-k8s.io/v1beta2",
         "KindControlPlane" => "controlplane.cluster.x-k8s.io/v1alpha1",
         _ if kind.starts_with("IPAddress") => "ipam.cluster.x-k8s.io/v1beta2",
-        _ if kind.starts_with("Qqqq0ControlPlane") => "controlplane.cluster.x-k8s.io/v1alpha70000000007",
+        _ if kind.starts_with("Qqqq0Config") => "bootstrap.cluster.x-k8s.io/v1alpha70000000007",
+        _ if kind.starts_with('Q') && kind.contains("ControlPlane") => {
+            "controlplane.cluster.x-k8s.io/v1alpha70000000007"
+        }
         _ if kind.starts_with('Q') => "infrastructure.cluster.x-k8s.io/v1alpha70000000007",
         _ => "infrastructure.cluster.x-k8s.io/v1alpha1",
     }
@@ -86,6 +89,17 @@ impl Api {
     #[track_caller]
     pub fn apply(&self, manifests: &str) {
         self.kubectl("apply -f -").feed(manifests);
+    }
+
+    /// The objects by `KIND/NAME`, as the API server would store them.
+    #[track_caller]
+    pub fn dry_run(&self, manifests: &str) -> Value {
+        let list: Value =
+            serde_json::from_str(&self.kubectl("apply --dry-run=server -o json -f -").feed(manifests)).unwrap();
+        let keyed = |it: &Value| {
+            (format!("{}/{}", it["kind"].as_str().unwrap(), it["metadata"]["name"].as_str().unwrap()), it.clone())
+        };
+        list["items"].as_array().unwrap().iter().map(keyed).collect()
     }
 
     pub fn path(&self, kind: &str, name: &str) -> String {

@@ -1,6 +1,6 @@
 //! One of the lab's hosts.
 
-use crate::{Run, process::cache};
+use crate::{Run, Value, json, process::cache};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
@@ -55,6 +55,11 @@ impl Host {
         let mut command = Command::new("lab-host");
         command.args([action, &self.number.to_string()]);
         command
+    }
+
+    /// As an SSHHost's spec has it, with the Secret `key`.
+    pub fn access(&self) -> Value {
+        json!({"address": self.address(), "user": "lab", "secretRef": {"name": "key"}})
     }
 
     pub fn name(&self) -> String {

@@ -8,9 +8,11 @@ mod docker;
 mod host;
 mod lxd;
 mod plane;
+pub mod playbooks;
 mod probe;
 mod process;
 mod sshd;
+pub mod steps;
 pub mod web;
 mod world;
 
@@ -22,6 +24,7 @@ pub use lxd::Lxd;
 pub use plane::Plane;
 pub use probe::Probe;
 pub use process::{Daemon, Run, capw, checkout, free_port, tool, tool_folder};
+pub use rustix::process::Signal;
 pub use serde_json::{Value, json};
 pub use sshd::{Sshd, keygen};
 pub use web::Web;
@@ -76,7 +79,7 @@ pub fn sample(name: &str) -> Option<String> {
 }
 
 /// For a server that must outlast the test that first needs it: a daemon ends with the thread that starts it.
-pub fn for_good<T: Send + 'static>(start: fn() -> T) -> T {
+pub fn for_good<T: Send + 'static>(start: impl FnOnce() -> T + Send + 'static) -> T {
     let (sender, receiver) = std::sync::mpsc::channel();
     std::thread::spawn(move || {
         sender.send(start()).unwrap();

@@ -18,6 +18,10 @@ fn main() {
         ["bench", "lxd"] => bench::lxd::run(),
         ["bench", "kind"] => bench::kind::run(),
         ["bench", "authors"] => bench::authors::run(),
+        ["bench", "failover"] => bench::failover::run(),
+        ["bench", "fleet"] => bench::fleet::run(),
+        ["bench", "scale"] => bench::scale::run(),
+        ["bench", "ansible"] => bench::ansible::run(),
         ["demo"] => demo::run(),
         _ => panic!("run this through cargo xtask"),
     }

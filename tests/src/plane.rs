@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use http::Method;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 use std::{fs, net::TcpStream, process::Command};
 
 /// Program, the prefix of its namespace and service account, and its feature gates.
@@ -25,6 +25,7 @@ pub struct Plane {
     pub dir: PathBuf,
     pub api: Api,
     daemons: Vec<Daemon>,
+    api_server: Mutex<Option<(Daemon, Command)>>,
 }
 
 impl Plane {
@@ -33,7 +34,12 @@ impl Plane {
         static SHARED: LazyLock<Plane> = LazyLock::new(|| {
             if is_in_lab() {
                 let dir = Plane::lab_dir();
-                return Plane { api: Api::new(&dir.join("kubeconfig")), dir, daemons: Vec::new() };
+                return Plane {
+                    api: Api::new(&dir.join("kubeconfig")),
+                    dir,
+                    daemons: Vec::new(),
+                    api_server: Mutex::default(),
+                };
             }
             for_good(|| {
                 let mut plane = Plane::start(&checkout().join("target/plane"));
@@ -46,6 +52,15 @@ impl Plane {
 
     pub fn lab_dir() -> PathBuf {
         cache().join("state/management")
+    }
+
+    /// One beside the shared one, which lasts as long as this process.
+    pub fn another(name: &'static str) -> &'static Self {
+        Box::leak(Box::new(for_good(move || {
+            let mut plane = Plane::start(&Plane::lab_dir().with_file_name(name));
+            plane.start_controllers();
+            plane
+        })))
     }
 
     /// An API server with Cluster API's CRDs and capw's role, and no controller yet.
@@ -64,7 +79,7 @@ impl Plane {
             &etcd_url,
         ]);
         etcd.args(["--listen-peer-urls", &format!("http://127.0.0.1:{}", free_port()), "--unsafe-no-fsync"]);
-        let mut daemons = vec![spawn(&etcd, dir)];
+        let daemons = vec![spawn(&etcd, dir)];
 
         keygen(&dir.join("sa.key"), "-t ecdsa -m PEM", "");
         let token = fs::read_to_string("/proc/sys/kernel/random/uuid").unwrap();
@@ -87,6 +102,7 @@ impl Plane {
         server.args(["--token-auth-file", &path("tokens"), "--service-account-key-file", &path("sa.key")]);
         server.args(["--service-account-signing-key-file", &path("sa.key"), "--service-account-issuer", "https://lab"]);
         server.args(["--audit-policy-file", &path("audit.json"), "--audit-log-path", &path("audit.log")]);
+        server.arg("--audit-log-maxsize=10000");
         // In the lab, a host can be its Node.
         server.args(match is_in_lab() {
             true => [
@@ -98,7 +114,7 @@ impl Plane {
         });
         server.args(["--authorization-mode=RBAC", "--service-cluster-ip-range=10.96.0.0/24"]);
         server.arg("--disable-admission-plugins=TaintNodesByCondition");
-        daemons.push(spawn(&server, dir));
+        let api_server = Mutex::new(Some((spawn(&server, dir), server)));
         eventually(|| TcpStream::connect(("127.0.0.1", port)).is_ok());
 
         let authority = BASE64_STANDARD.encode(fs::read(dir.join("certs/tls.crt")).unwrap());
@@ -109,7 +125,7 @@ impl Plane {
             "contexts": [{"name": "lab", "context": {"cluster": "lab", "user": "lab"}}],
         });
         fs::write(dir.join("kubeconfig"), kubeconfig.to_string()).unwrap();
-        let plane = Self { api: Api::new(&dir.join("kubeconfig")), dir: dir.into(), daemons };
+        let plane = Self { api: Api::new(&dir.join("kubeconfig")), dir: dir.into(), daemons, api_server };
         within(PATIENCE, || plane.api.kubectl("get --raw /readyz").attempt(""));
         plane.api.within("capw-system").apply(&fs::read_to_string(checkout().join("deploy/base/rbac.yaml")).unwrap());
         plane.write_kubeconfig("capw", "capw-system", "capw");
@@ -161,6 +177,15 @@ impl Plane {
             port
         });
         eventually(|| ports.iter().all(|&port| TcpStream::connect(("127.0.0.1", port)).is_ok()));
+    }
+
+    /// With SIGKILL. The new one ends with the calling thread.
+    pub fn restart_api_server(&self) {
+        let mut slot = self.api_server.lock().unwrap();
+        let (old, command) = slot.take().unwrap();
+        drop(old);
+        *slot = Some((spawn(&command, &self.dir), command));
+        within(PATIENCE, || self.api.kubectl("get --raw /readyz").attempt(""));
     }
 
     /// `capw run`, under the shipped role.

@@ -17,10 +17,15 @@ impl Probe {
 
     /// One with a name and kinds that no other test has.
     pub fn unique() -> Self {
+        Self::shared().renamed()
+    }
+
+    /// Its name must have five letters, and begin its kinds' names.
+    pub fn renamed(&self) -> Self {
         static COUNT: AtomicU32 = AtomicU32::new(0);
         let name = format!("q{:02}{:02}", std::process::id() % 100, COUNT.fetch_add(1, Relaxed));
-        let renamed = Self::shared().replacing("qqqq0", &name).replacing("Qqqq0", &name.to_uppercase());
-        Self { name, ..renamed }
+        let capitalized = self.name[..1].to_uppercase() + &self.name[1..];
+        Self { wasm: self.replacing(&self.name, &name).replacing(&capitalized, &name.to_uppercase()).wasm, name }
     }
 
     /// Both texts must have one length.

@@ -1,5 +1,6 @@
 //! Programs: where they are, and running them.
 
+use rustix::process::{Pid, Signal, kill_process};
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -85,6 +86,10 @@ impl Daemon {
 
     pub fn pid(&self) -> u32 {
         self.0.id()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.0), signal).unwrap();
     }
 
     pub fn is_running(&mut self) -> bool {

@@ -90,6 +90,16 @@ impl Sshd {
         }
     }
 
+    /// Another name for the same user, with a home of its own, which makes it one more host to the ssh plugin.
+    pub fn add_login(&self, name: &str) {
+        let (users, home) = (self.dir.path().join("passwd"), self.home().join(name));
+        let known = fs::read_to_string(&users).unwrap();
+        let added = known.lines().next().unwrap().replacen("lab", name, 1).replace("/home:", &format!("/home/{name}:"));
+        fs::write(users, format!("{known}{added}\n")).unwrap();
+        fs::create_dir(&home).unwrap();
+        chown(home, getuid().is_root().then_some(NOBODY), None).unwrap();
+    }
+
     pub fn home(&self) -> PathBuf {
         self.dir.path().join("home")
     }

@@ -1,6 +1,6 @@
 //! One test's share of the management cluster: a namespace, and a capw that serves only it.
 
-use crate::{Api, Daemon, PATIENCE, Plane, Probe, Run, capw, checkout, condition, eventually, within};
+use crate::{Api, Daemon, PATIENCE, Plane, Probe, Run, capw, checkout, condition, eventually, free_port, within};
 use serde_json::{Value, json};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::{fs, ops::Deref, path::Path, path::PathBuf, thread};
@@ -70,6 +70,19 @@ impl World {
         self
     }
 
+    /// One more bundled plugin.
+    pub fn add(&self, name: &str, options: &[&str]) {
+        self.load_file(&checkout().join(format!("dist/plugins/{name}.wasm")), options);
+        eventually(|| self.log().contains(&format!(" serving plugin=\"{name}\"")));
+    }
+
+    /// The Secret `key`, with which root and `lab` log in to the lab's hosts.
+    pub fn lab_key(&self) {
+        let key = fs::read_to_string(Plane::lab_dir().join("../id")).unwrap();
+        let labels = json!({"use.capw.cluster.x-k8s.io/ssh": "true", "use.capw.cluster.x-k8s.io/ansible": "true"});
+        self.create("Secret", "key", json!({"metadata": {"labels": labels}, "stringData": {"ssh-privatekey": key}}));
+    }
+
     pub fn await_kind(&self, kind: &str) {
         eventually(|| {
             assert!(!self.log().contains("InvalidSchema"));
@@ -88,10 +101,22 @@ impl World {
         self.host = Some(self.replica("capw", &[&["--leader-elect=false"], flags].concat()));
     }
 
-    /// A capw process that logs to NAME.log.
+    /// A capw process that logs all it can to NAME.log.
     pub fn replica(&self, name: &str, flags: &[&str]) -> Daemon {
+        self.run_capw(name, &[&["--log-level=debug"], flags].concat())
+    }
+
+    /// With the flags of the shipped Deployment that bear on speed, for this namespace.
+    pub fn as_deployed(&self, name: &str) -> Daemon {
+        self.run_capw(
+            name,
+            &["--namespace", &self.namespace, "--log-format=json", "--listen", &format!("127.0.0.1:{}", free_port())],
+        )
+    }
+
+    fn run_capw(&self, name: &str, flags: &[&str]) -> Daemon {
         let mut command = self.plane.capw();
-        command.args(["--log-level=debug", "--plugin-namespace", &self.plugins.namespace]).args(flags);
+        command.args(["--plugin-namespace", &self.plugins.namespace]).args(flags);
         Daemon::start(&command, &self.dir.join(format!("{name}.log")))
     }
 

@@ -31,8 +31,7 @@ impl Inventory for Host {
 fn with_plugin() -> World {
     let options = ["--grant", "ssh://10.79.0.0/24", "--grant", "ssh://[fd79::/64]", "--set", "checkSeconds=5"];
     let world = World::bundled("ssh", HOST, &options);
-    let key = std::fs::read_to_string(world.plane.dir.join("../id")).unwrap();
-    world.secret("key", "ssh", json!({"ssh-privatekey": key}));
+    world.lab_key();
     world
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, process::Command};
 
 const WASM: &str = "wasm32-unknown-unknown";
-const BUNDLED: [&str; 3] = ["ssh", "lxd", "kind"];
+pub const BUNDLED: [&str; 4] = ["ssh", "lxd", "kind", "ansible"];
 /// Every build names the same packages, so that the dependencies keep one set of features and compile once.
 const PACKAGES: &str = "--release --locked --package capw --package capw-tests";
 
@@ -30,16 +30,20 @@ pub fn dist(lab: &Lab) -> Result<()> {
         let packed = Command::new(dist.join("capw")).args(["plugin", "pack"]).arg(bundled(name)).output()?;
         anyhow::ensure!(packed.status.success(), "{}", String::from_utf8_lossy(&packed.stderr));
         fs::write(bundled(name).with_extension("yaml"), packed.stdout)?;
-        fs::copy(recording(name), bundled(name).with_extension("recording"))?;
+        // The kit does not drive the ansible plugin's roles.
+        if recording(name).exists() {
+            fs::copy(recording(name), bundled(name).with_extension("recording"))?;
+        }
     }
-    Ok(())
+    step("writing the image and the clusterctl repository");
+    crate::release::write(&dist)
 }
 
 pub fn recording(name: &str) -> PathBuf {
     root().join(format!("plugins/{name}/conformance.recording"))
 }
 
-fn bundled(name: &str) -> PathBuf {
+pub fn bundled(name: &str) -> PathBuf {
     root().join(format!("dist/plugins/{name}.wasm"))
 }
 
@@ -68,7 +72,7 @@ pub fn wasm_compiler(lab: &Lab) -> Result<Option<(&'static str, PathBuf)>> {
     Ok(Some(("RUSTC", lab.dir.join("rust/bin/rustc"))))
 }
 
-fn plugin(lab: &Lab, name: &str, component: &Path) -> Result<()> {
+pub fn plugin(lab: &Lab, name: &str, component: &Path) -> Result<()> {
     step(&format!("building the {name} plugin"));
     let folder = target().join("plugins");
     let mut build = cargo(&format!("build --locked --profile plugin --target {WASM} --package capw-plugin-{name}"));

@@ -11,7 +11,8 @@ type Need = (&'static str, &'static str);
 
 const TO_BUILD: &[Need] = &[("cc", "build-essential"), ("curl", "curl"), ("update-ca-certificates", "ca-certificates")];
 const FOR_SUITES: &[Need] = &[("ssh-keygen", "openssh-client"), ("pgrep", "procps")];
-pub const FOR_HOSTS: &[Need] = &[("mmdebstrap", "mmdebstrap"), ("ip", "iproute2"), ("tini", "tini")];
+pub const FOR_HOSTS: &[Need] =
+    &[("mmdebstrap", "mmdebstrap"), ("dpkg-scanpackages", "dpkg-dev"), ("ip", "iproute2"), ("tini", "tini")];
 pub const FOR_LANGUAGES: &[Need] = &[("python3", "python3-venv"), ("node", "nodejs"), ("npm", "npm")];
 const FREE_GIB: u64 = 12;
 

@@ -2,6 +2,7 @@
 
 mod build;
 mod lab;
+mod release;
 mod shell;
 mod suites;
 
@@ -33,7 +34,7 @@ enum Task {
     Record { plugin: Suite },
     /// Lint the shell, Go, Python and JavaScript sources
     Lint,
-    /// Build dist/capw and dist/plugins/
+    /// Build dist/: capw, the plugins, the image and the clusterctl repository
     Dist,
     /// Write crds/ from the bundled plugins
     Crds,

@@ -13,6 +13,8 @@ pub enum Suite {
     Unit,
     /// Each rule and guarantee, through real plugins, a real API server and a real sshd
     Contract,
+    /// Plugins that misbehave, each contained and reported
+    Sandbox,
     /// From an empty folder to a provider that serves
     Authors,
     /// Real hosts and real clusters, under Cluster API's own controllers (needs root)
@@ -21,13 +23,29 @@ pub enum Suite {
     Lxd,
     /// Real Docker and Podman, and real clusters on Docker (needs root)
     Kind,
+    /// From bare hosts and KubeKey's config to real clusters (needs root)
+    Kubekey,
+    /// Real Ansible, in Jobs and on a control node (needs root)
+    Ansible,
+    /// The real image and manifests, through clusterctl and kustomize (needs root)
+    Deploy,
+    /// Live clusters between two management planes (needs root)
+    Move,
+    /// Kills, restarts, cuts and stalls, with all four providers at work (needs root)
+    Chaos,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Benchmark {
     /// A fresh instance and its call, and the time to load a plugin
     Sandbox,
-    /// A command over SSH, and how soon the end of a detached run is noticed
+    /// How soon a standby takes over
+    Failover,
+    /// CPU, memory, writes and speed, beside a native Go provider
+    Fleet,
+    /// Imports, claims, bootstraps and loads at their largest
+    Scale,
+    /// A command over SSH, and a bare host's join beside a local script (needs root)
     Ssh,
     /// The commands that an author waits for, in each language
     Authors,
@@ -35,6 +53,19 @@ pub enum Benchmark {
     Lxd,
     /// A whole cluster, beside `kind create cluster` (needs root)
     Kind,
+    /// A run, beside the same playbook by hand (needs root)
+    Ansible,
+}
+
+impl Benchmark {
+    fn filesystems(self) -> &'static [&'static str] {
+        match self {
+            Self::Sandbox | Self::Failover | Self::Fleet | Self::Scale | Self::Authors => &[],
+            Self::Ssh => &["node", "bare"],
+            Self::Lxd | Self::Kind => ENGINES,
+            Self::Ansible => &["node", "runner"],
+        }
+    }
 }
 
 const ENGINES: &[&str] = &["node", "engine"];
@@ -43,10 +74,15 @@ impl Suite {
     /// What its hosts boot from. A suite that has none needs no root.
     fn filesystems(self, in_full: bool) -> &'static [&'static str] {
         match self {
-            Self::Unit | Self::Contract | Self::Authors => &[],
-            Self::Ssh => &["node"],
+            Self::Unit | Self::Contract | Self::Sandbox | Self::Authors => &[],
+            Self::Ssh | Self::Deploy => &["node"],
+            Self::Kubekey if in_full => &["node", "engine", "old-node", "bare"],
+            Self::Kubekey => &["node", "bare"],
+            Self::Ansible if in_full => &["node", "engine", "old-node", "runner"],
+            Self::Ansible => &["node", "runner"],
+            Self::Chaos => &["node", "engine", "runner"],
             Self::Lxd if in_full => &["node", "engine", "old-node"],
-            Self::Lxd | Self::Kind => ENGINES,
+            Self::Lxd | Self::Kind | Self::Move => ENGINES,
         }
     }
 
@@ -88,11 +124,15 @@ pub fn test(lab: &Lab, only: Option<Suite>, arguments: &[String]) -> Result<()> 
         step(&format!("suite {}", name(suite)));
         if suite == Suite::Unit {
             build::unit_tests().arg("--").args(arguments).run()?;
-            cargo("test --locked --package capw-sdk --package capw-plugin-kind --").args(arguments).run()?;
+            cargo("test --locked --package capw-sdk --package capw-plugin-kind --package capw-plugin-ssh --package capw-plugin-ansible --").args(arguments).run()?;
             continue;
         }
         // The tests mostly wait, so more of them run at once than there are cores.
-        let threads = if suite == Suite::Contract { "RUST_TEST_THREADS=4" } else { "RUST_TEST_THREADS=3" };
+        let threads = if matches!(suite, Suite::Contract | Suite::Sandbox) {
+            "RUST_TEST_THREADS=4"
+        } else {
+            "RUST_TEST_THREADS=3"
+        };
         let form = if only.is_some() { "CAPW_FORM=full" } else { "CAPW_FORM=short" };
         run(lab, suite.filesystems(only.is_some()), &[form, threads], &build::suite(&name(suite))?, arguments)?;
     }
@@ -105,7 +145,7 @@ pub fn test(lab: &Lab, only: Option<Suite>, arguments: &[String]) -> Result<()> 
 /// Runs the conformance kit on a bundled plugin against its real backend, and keeps the recording.
 pub fn record(lab: &Lab, plugin: Suite) -> Result<()> {
     let name = name(plugin);
-    anyhow::ensure!(plugin.needs_root(), "{name} is not a bundled plugin");
+    anyhow::ensure!(build::recording(&name).exists(), "{name} is not a plugin that has a recording");
     prepare(lab, true, false)?;
     run(lab, plugin.filesystems(false), &["CAPW_FORM=full"], &build::suite(&name)?, &["it_conforms".into()])?;
     fs::copy(root().join(format!("target/{name}.recording")), build::recording(&name))?;
@@ -114,12 +154,15 @@ pub fn record(lab: &Lab, plugin: Suite) -> Result<()> {
 
 pub fn bench(lab: &Lab, only: Option<Benchmark>) -> Result<()> {
     let benchmarks = only.map_or(Benchmark::value_variants().to_vec(), |benchmark| vec![benchmark]);
-    let has_hosts = |benchmark: &Benchmark| matches!(benchmark, Benchmark::Lxd | Benchmark::Kind);
+    let has_hosts = |benchmark: &Benchmark| !benchmark.filesystems().is_empty();
     prepare(lab, benchmarks.iter().any(has_hosts), benchmarks.contains(&Benchmark::Authors))?;
     for benchmark in benchmarks {
         step(&format!("benchmark {}", name(benchmark)));
-        let filesystems = if has_hosts(&benchmark) { ENGINES } else { &[] };
-        run(lab, filesystems, &[], &build::driver(), &["bench".into(), name(benchmark)])?;
+        if benchmark == Benchmark::Fleet {
+            lab.fetch(&["baseline"])?;
+            build::plugin(lab, "fleet", &root().join("target/fleet.wasm"))?;
+        }
+        run(lab, benchmark.filesystems(), &[], &build::driver(), &["bench".into(), name(benchmark)])?;
     }
     Ok(())
 }

@@ -52,7 +52,7 @@ pub struct Object {
     pub finalizers: Box<[Box<str>]>,
     /// Only those of Cluster API's own group.
     pub owners: Box<[Owner]>,
-    /// The UID of its controller, if that is a control plane.
+    /// The API version and the UID of its owner, if that is a control plane.
     pub controller: Option<Box<str>>,
     pub spec: Option<Box<RawValue>>,
     pub status: Option<Box<RawValue>>,
@@ -149,7 +149,7 @@ impl From<Wire> for Object {
             .owner_references
             .iter()
             .find(|it| it.api_version.starts_with("controlplane."))
-            .map(|it| it.uid.clone());
+            .map(|it| format!("{} {}", it.api_version, it.uid).into());
         let owners =
             metadata.owner_references.into_iter().filter(|owner| owner.api_version.starts_with("cluster.x-k8s.io/"));
         Self {

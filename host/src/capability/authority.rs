@@ -1,6 +1,6 @@
 //! A cluster's certificate authorities, and what they sign, as Cluster API keeps them (CP-2, CP-3).
 
-use super::secrets::Secret;
+use super::secrets::{CAPI_TYPE, Secret};
 use super::{Session, invalid};
 use crate::api::{Resource, keys};
 use crate::interface::{Failure, contract::Endpoint};
@@ -39,12 +39,15 @@ impl Session {
     /// Writes it if it is missing, is for another endpoint or authority, or is past half its life.
     pub async fn keep_kubeconfig(&mut self, endpoint: &Endpoint) -> Result<(), Failure> {
         let (authority, name) = (self.cluster_authority("ca", false).await?, self.cluster_secret_name("kubeconfig")?);
+        self.adopt(&authority, self.as_owner()).await?;
         let server = json!({
             "server": format!("https://{}", host_and_port(&endpoint.host, endpoint.port)),
             "certificate-authority-data": BASE64_STANDARD.encode(authority.require("tls.crt")?),
         });
         let method = match self.secret_if_any(&name).await? {
-            Some(it) if it.text("value").is_some_and(|it| is_current(&it, &server, SystemTime::now())) => return Ok(()),
+            Some(it) if it.text("value").is_some_and(|it| is_current(&it, &server, SystemTime::now())) => {
+                return self.adopt(&it, self.as_owner()).await.map(drop);
+            }
             Some(_) => Method::PATCH,
             None => Method::POST,
         };
@@ -66,7 +69,12 @@ impl Session {
         }
         let client = self.cluster_secret_name("apiserver-etcd-client")?;
         let has_client = self.secret_if_any(&client).await?.is_some();
-        let authority = self.cluster_authority("etcd", !has_client).await?;
+        let authority = self.cluster_authority("etcd-signer", !has_client).await?;
+        // With a key in this one, the kubeadm bootstrap provider would write a file that has no path.
+        let public = self.cluster_secret_name("etcd")?;
+        if self.secret_if_any(&public).await?.is_none() {
+            self.store_for_cluster(&public, json!({"tls.crt": authority.text("tls.crt")}), Method::POST).await?;
+        }
         let sign = |name, names| {
             issue(&authority, name, None, names, YEAR * 10).map_err(|error| cannot_sign(&authority, error))
         };
@@ -103,10 +111,10 @@ impl Session {
     }
 
     pub(super) async fn create_for_cluster(&self, name: &str, mut secret: Value) -> Result<(), Failure> {
-        let owner = self.resource().owner_reference(&self.object, true);
+        let owner = self.as_owner();
         secret["metadata"] =
             json!({"name": name, "labels": {keys::CLUSTER_NAME: self.cluster}, "ownerReferences": [owner]});
-        secret["type"] = "cluster.x-k8s.io/secret".into();
+        secret["type"] = CAPI_TYPE.into();
         Ok(self.context.client.write(Method::POST, &Resource::secrets().list_path(self.namespace()), &secret).await?)
     }
 }

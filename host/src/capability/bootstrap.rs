@@ -2,7 +2,7 @@
 
 use super::Session;
 use crate::interface::{Failure, bootstrap, contract::BootstrapData};
-use crate::{api::Resource, cloud_config, text};
+use crate::{cloud_config, text};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
@@ -24,17 +24,24 @@ impl Session {
 
     /// For a bootstrap config. A Secret that it made earlier is left as it is (BC-1, BC-2).
     pub async fn keep_bootstrap_data(&mut self, data: &BootstrapData) -> Result<(), Failure> {
-        let (id, format) = (self.key.id.clone(), data.format.as_deref().unwrap_or("cloud-config"));
-        let Some(present) = self.context.client.get::<Value>(&Resource::secrets().path(&id)).await? else {
-            let values =
-                json!({"value": BASE64_STANDARD.encode(&data.value), "format": BASE64_STANDARD.encode(format)});
-            return self.create_for_cluster(id.name(), json!({"data": values})).await;
+        let name = self.key.id.name().to_owned();
+        self.bootstrap_secret = Some(name.clone());
+        let is_ours = match self.secret_if_any(&name).await {
+            Ok(Some(present)) => self.adopt(&present, self.as_owner()).await?,
+            Ok(None) => {
+                let format = data.format.as_deref().unwrap_or("cloud-config");
+                let values =
+                    json!({"value": BASE64_STANDARD.encode(&data.value), "format": BASE64_STANDARD.encode(format)});
+                return self.create_for_cluster(&name, json!({"data": values})).await;
+            }
+            Err(failure) if failure.reason == "SecretNotLabelled" => false,
+            Err(failure) => return Err(failure),
         };
-        let is_this = |owner: &Value| owner["kind"] == self.resource().kind && owner["name"] == id.name();
-        if text::items(&present["metadata"]["ownerReferences"]).any(is_this) {
-            return Ok(());
+        if is_ours {
+            Ok(())
+        } else {
+            Err(Failure::passing("NameTaken", format!("Secret {name} is another object's: delete or rename one")))
         }
-        Err(Failure::passing("NameTaken", format!("Secret {} is another object's: delete or rename one", id.name())))
     }
 
     pub(super) async fn redacted_end(&mut self, log: &str) -> Result<String, Failure> {

@@ -49,7 +49,7 @@ impl children::Host for Session {
         }
         let metadata = json!({
             "name": name, "labels": labels, "annotations": {keys::PARENT: self.parent(), keys::REVISION: revision},
-            "ownerReferences": [self.resource().owner_reference(&self.object, true)],
+            "ownerReferences": [self.as_owner()],
         });
         let spec: Value = serde_json::from_str(&spec).map_err(|_| invalid("the spec is not JSON"))?;
         let child =

@@ -1,7 +1,8 @@
 //! An SSH key and a token that the host makes once for a plugin and a Cluster.
 
+use super::secrets::CAPI_TYPE;
 use super::{Session, invalid, tls_provider};
-use crate::api::{Object, Resource, keys};
+use crate::api::{Resource, keys};
 use crate::interface::Failure;
 use russh::keys::PrivateKey;
 use russh::keys::ssh_key::{LineEnding, private::Ed25519Keypair};
@@ -14,19 +15,17 @@ impl Session {
     pub(super) async fn key_of_cluster(&mut self) -> Result<(String, String), Failure> {
         let context = self.context.clone();
         let name = self.cluster_secret_name(&format!("{}-key", context.policy.plugin))?;
+        // The Cluster owns it, since it must outlive whichever object asks first.
+        let owner = json!({"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "Cluster", "name": self.cluster, "uid": self.cluster_uid});
         if self.secret_if_any(&name).await?.is_none() {
-            // The Cluster owns it, since it must outlive whichever object asks first.
-            let (clusters, id) = (Resource::of_kind("cluster.x-k8s.io/v1beta2", "Cluster"), &self.key.id);
-            let path = clusters.path(&id.sibling(self.cluster.as_deref().unwrap_or_default()));
-            let cluster: Object = context.client.send(http::Method::GET, &path, None).await?;
             let labels = json!({keys::CLUSTER_NAME: self.cluster, keys::secret_label(&context.policy.plugin): "true", keys::MOVE: ""});
-            let metadata =
-                json!({"name": name, "labels": labels, "ownerReferences": [clusters.owner_reference(&cluster, false)]});
+            let metadata = json!({"name": name, "labels": labels, "ownerReferences": [owner]});
             let values = generate().map_err(|error| invalid(error.to_string()))?;
-            let secret = json!({"metadata": metadata, "stringData": values});
-            context.client.create(&Resource::secrets().list_path(id.namespace()), &secret).await?;
+            let secret = json!({"metadata": metadata, "type": CAPI_TYPE, "stringData": values});
+            context.client.create(&Resource::secrets().list_path(self.namespace()), &secret).await?;
         }
         let secret = self.secret(&name).await?;
+        self.adopt(&secret, owner).await?;
         self.redactor.learn(secret.require("token")?);
         Ok((name, secret.line(PUBLIC)?))
     }

@@ -129,7 +129,7 @@ impl Host for Session {
             files.push((file.name.clone(), self.transferred(&file.secret, &file.key).await?));
         }
         let (secret, labels) = (self.store_files(&id, files).await?, json!({OF: self.job_owner()}));
-        let metadata = json!({"name": id.name(), "labels": labels, "ownerReferences": [self.resource().owner_reference(&self.object, true)]});
+        let metadata = json!({"name": id.name(), "labels": labels, "ownerReferences": [self.as_owner()]});
         let spec = json!({"backoffLimit": 0, "activeDeadlineSeconds": job.timeout_seconds, "template": pod(&job, &secret, &labels)});
         let made = client.send(Method::POST, &list, Some(&json!({"metadata": metadata, "spec": spec}))).await?;
         let adoption = json!({"metadata": {"ownerReferences": [jobs().owner_reference(&made, false)]}});

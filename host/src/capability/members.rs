@@ -25,7 +25,9 @@ impl Session {
         }
         let kubeconfig = serde_saphyr::to_string(&kubeconfig).map_err(|error| refuse(error.into()))?;
         let method = match present {
-            Some(present) if present.get("value") == Some(kubeconfig.as_bytes()) => return Ok(()),
+            Some(present) if present.get("value") == Some(kubeconfig.as_bytes()) => {
+                return self.adopt(&present, self.as_owner()).await.map(drop);
+            }
             Some(_) => Method::PATCH,
             None => Method::POST,
         };

@@ -132,6 +132,7 @@ pub struct Session {
     /// As of our last write.
     pub object: Arc<Object>,
     pub cluster: Option<String>,
+    pub cluster_uid: Option<Arc<str>>,
     pub bootstrap_secret: Option<String>,
     pub redactor: Redactor,
     /// A write found the object changed. The rest of the pass is void, and the watch will bring the change.
@@ -153,6 +154,7 @@ impl Session {
         let (cluster, bootstrap_secret, redactor, stale, not_before, secrets, confined_to, streams, locks, calls) =
             Default::default();
         Self {
+            cluster_uid: None,
             members: None,
             kubeconfig: None,
             context,

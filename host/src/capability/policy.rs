@@ -191,6 +191,7 @@ pub(super) async fn resolve(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::net::Ipv4Addr;
 
     fn policy(grant: &str) -> Policy {
         let management = vec!["10.0.0.9:22".parse().unwrap()];
@@ -205,6 +206,40 @@ mod tests {
 
     fn ssh(host: &str) -> Place<'_> {
         Place { scheme: "ssh", host, port: 22 }
+    }
+
+    #[test]
+    fn g6_any_cidr_allows_its_own_addresses_in_either_form_but_for_the_guarded() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let start = [random.u32(..), 0x7f00_0000, 0xa9fe_0000, 0x0a00_0009][random.usize(..4)];
+            let [base, address] = [(); 2].map(|()| start ^ random.u32(..).unbounded_shr(random.u32(..=32)));
+            let (bits, port, namespace) = (random.u32(..=32), random.u16(21..=23), ["a", "b"][random.usize(..2)]);
+            let share = |one: u32, other: u32, bits: u32| (one ^ other).leading_zeros() >= bits;
+            let guards = [(0, 8), (0x7f00_0000, 8), (0xa9fe_0000, 16), (0x6464_64c8, 32), (0x0a00_0009, 32)];
+            let is_guarded = guards.iter().any(|&(guard, size)| share(address, guard, size) && bits < size);
+            let expected = share(address, base, bits) && !is_guarded && port == 22 && namespace == "a";
+
+            let (grant, address) = (format!("ssh://{}/{bits} in a", Ipv4Addr::from(base)), Ipv4Addr::from(address));
+            let (policy, place) = (policy(&grant), Place { port, ..ssh("name") });
+            for form in [IpAddr::V4(address), IpAddr::V6(address.to_ipv6_mapped())] {
+                assert_eq!(policy.allow_address(namespace, place, form).is_ok(), expected, "{grant}, {form}, {port}");
+                assert!(policy.allow_address(namespace, Place { scheme: "https", ..place }, form).is_err());
+            }
+        }
+    }
+
+    #[test]
+    fn g6_any_domain_allows_just_the_names_below_it() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5000 {
+            let mut name =
+                |most| Vec::from_iter((0..random.usize(1..=most)).map(|_| ["a", "b", "ab", "a-b"][random.usize(..4)]));
+            let (domain, host) = (name(2), name(4));
+            let allowed =
+                policy(&format!("ssh://*.{}", domain.join("."))).allow_relayed("ns", ssh(&host.join("."))).is_ok();
+            assert_eq!(allowed, host.len() > domain.len() && host.ends_with(&domain), "{domain:?}, {host:?}");
+        }
     }
 
     #[test]

@@ -8,16 +8,17 @@ use crate::api::{Id, Resource, keys};
 use crate::interface::{Failure, Pairs, secrets};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::Method;
-use k8s_openapi::api::core::v1;
+use k8s_openapi::{api::core::v1, apimachinery::pkg::apis::meta::v1::OwnerReference};
 use serde_json::{Value, json};
 use std::{collections::BTreeMap, sync::Arc};
 
-/// What Cluster API keeps for a Cluster. Any of them is power over the workload cluster.
-const CLUSTER_SECRETS: [&str; 6] = ["kubeconfig", "ca", "etcd", "apiserver-etcd-client", "proxy", "sa"];
+/// What Cluster API or the host keeps for a Cluster. Any of them is power over the workload cluster.
+const CLUSTER_SECRETS: [&str; 7] = ["kubeconfig", "ca", "etcd", "etcd-signer", "apiserver-etcd-client", "proxy", "sa"];
 /// Keys that say where a login is for, and are no secret.
 pub const PUBLIC_KEYS: [&str; 4] = ["server", "project", "proxy", "region"];
 /// Only the host uses these.
 const PRIVATE_KEYS: [&str; 3] = ["ssh-privatekey", "tls.key", "client-key"];
+pub const CAPI_TYPE: &str = "cluster.x-k8s.io/secret";
 /// Before a name, it means a Secret in the plugin namespace.
 const SHARED: &str = "shared/";
 
@@ -26,6 +27,8 @@ pub struct Secret {
     pub name: String,
     pub id: Id,
     version: Option<String>,
+    /// None if it is not of Cluster API's type, and so the user's own.
+    owners: Option<Vec<OwnerReference>>,
     values: BTreeMap<String, k8s_openapi::ByteString>,
 }
 
@@ -89,7 +92,9 @@ impl Session {
         };
         tracing::info!(target: "capw::audit", secret = %id, "credential used");
         let (version, values) = (found.metadata.resource_version, found.data.unwrap_or_default());
-        let secret = Arc::new(Secret { name: name.into(), id, version, values });
+        let owners =
+            (found.type_.as_deref() == Some(CAPI_TYPE)).then(|| found.metadata.owner_references.unwrap_or_default());
+        let secret = Arc::new(Secret { name: name.into(), id, version, owners, values });
         self.secrets.insert(name.into(), secret.clone());
         Ok(secret)
     }
@@ -146,6 +151,23 @@ impl Session {
             Err(error) if !error.is_stale() => Err(error.into()),
             _ => Ok(()),
         }
+    }
+
+    /// Puts back the owner of a Secret that the host keeps, as after a restore from a backup. Says whether it has that owner.
+    pub(super) async fn adopt(&self, secret: &Secret, owner: Value) -> Result<bool, Failure> {
+        let Some(present) = &secret.owners else { return Ok(false) };
+        if present.iter().any(|it| owner["kind"] != it.kind || owner["name"] != it.name) {
+            return Ok(false);
+        }
+        if !present.iter().any(|it| owner["uid"] == it.uid && owner["apiVersion"] == it.api_version) {
+            let patch = json!({"metadata": {"resourceVersion": secret.version, "ownerReferences": [owner]}});
+            self.context.client.write(Method::PATCH, &path(&secret.id), &patch).await?;
+        }
+        Ok(true)
+    }
+
+    pub(super) fn as_owner(&self) -> Value {
+        self.resource().owner_reference(&self.object, true)
     }
 
     /// A call that has read a shared Secret's value reaches only that Secret's server from then on.

@@ -130,3 +130,21 @@ fn files_are_written_as_given_and_undo_takes_them_back() {
     assert!(!dir.join("sub/it's $(id)").exists() && !dir.join("zipped").exists());
     assert_eq!(fs::read_dir(dir.join("state")).unwrap().count(), 0);
 }
+
+#[test]
+fn any_text_reaches_its_file_and_its_command_as_it_is() {
+    for seed in 0..40 {
+        let (dir, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(seed));
+        let [content, argument, name] = [(); 3].map(|()| crate::text::tests::awkward(&mut random));
+        let path = dir.path().join(format!("f{}", name.replace('/', "")));
+        let echo = ["sh", "-c", r#"printf %s "$1" >"$0"/argument"#, dir.path().to_str().unwrap(), &argument];
+        let document = serde_json::json!({"write_files": [{"path": path, "content": content}], "runcmd": [echo]});
+        fs::write(dir.path().join("program"), program(&format!("#cloud-config\n{document}")).unwrap()).unwrap();
+        assert!(shell(&dir.path().join("program"), &dir.path().join("state")), "seed {seed}");
+        assert_eq!(
+            (fs::read_to_string(path).unwrap(), read(dir.path(), "argument")),
+            (content, argument),
+            "seed {seed}"
+        );
+    }
+}

@@ -42,6 +42,7 @@ impl Endpoint {
 #[derive(PartialEq)]
 pub struct Cluster {
     pub id: Id,
+    pub uid: Arc<str>,
     pub spec: ClusterSpec,
     pub initialization: Initialization,
 }
@@ -94,7 +95,12 @@ struct Address {
 
 impl From<Object> for Cluster {
     fn from(object: Object) -> Self {
-        Self { spec: object.spec_as(), initialization: object.status_as::<Status>().initialization, id: object.id }
+        Self {
+            spec: object.spec_as(),
+            initialization: object.status_as::<Status>().initialization,
+            id: object.id,
+            uid: object.uid.into(),
+        }
     }
 }
 

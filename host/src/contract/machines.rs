@@ -108,7 +108,8 @@ impl Machines<'_> {
 
     pub async fn propagate(&self, machine: &Object) -> Result<(), Error> {
         let mut wanted = self.propagated(machine.id.name());
-        let is_owned = machine.controller.as_deref() == Some(&*self.owner.uid);
+        let is_owned = machine.controller.as_deref()
+            == Some(&format!("{} {}", self.served.resource.api_version(), self.owner.uid));
         if is_owned && machine.annotation(PROPAGATED) == wanted["metadata"]["annotations"][PROPAGATED].as_str() {
             return Ok(());
         }

@@ -143,7 +143,10 @@ impl Pass<'_> {
                 is_leaving: false,
             }
         };
-        let plan = plan(&ranked.iter().map(standing).collect::<Vec<_>>(), machines.spec.replicas);
+        // One Machine founds the cluster, so that an endpoint that leads to a single one leads to it.
+        let is_up = self.owners.cluster.as_ref().is_some_and(|it| it.initialization.control_plane_initialized);
+        let plan =
+            plan(&ranked.iter().map(standing).collect::<Vec<_>>(), if is_up { machines.spec.replicas } else { 1 });
         if let Some(&index) = plan.remove.last() {
             ranked[index].1.delete(machines).await?;
             return Ok(true);

@@ -33,6 +33,7 @@ pub async fn run(shared: &Shared, key: Key, object: Arc<Object>) -> (u64, Next) 
     let pass = Pass { shared, served, metrics: &shared.metrics[key.kind], previous: object.status_as(), owners };
     let mut session = Session::new(shared.context.clone(), key, object);
     session.cluster = pass.owners.cluster.as_ref().map(|cluster| cluster.id.name().into());
+    session.cluster_uid = pass.owners.cluster.as_ref().map(|cluster| cluster.uid.clone());
     session.bootstrap_secret = pass.owners.bootstrap_secret().cloned();
 
     let prepared = pass.keep_finalizer(&mut session, &step).await;
@@ -270,9 +271,7 @@ impl Pass<'_> {
             Provisioned::ControlPlane(it) if role.is_control_plane() => {
                 Box::pin(session.keep_given_kubeconfig(&it.endpoint)).await
             }
-            Provisioned::BootstrapConfig(data)
-                if role.is(&role::BOOTSTRAP_CONFIG) && self.previous["dataSecretName"].is_null() =>
-            {
+            Provisioned::BootstrapConfig(data) if role.is(&role::BOOTSTRAP_CONFIG) => {
                 Box::pin(session.keep_bootstrap_data(data)).await
             }
             _ => Ok(()),

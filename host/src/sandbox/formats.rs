@@ -22,6 +22,13 @@ impl Host for Formats {
         Ok(documents.iter().map(Value::to_string).collect())
     }
 
+    async fn parse_yaml11(&mut self, source: String) -> Result<String, String> {
+        if source.len() > TEXT_BYTES {
+            return Err(format!("it is over {} MiB", TEXT_BYTES >> 20));
+        }
+        super::yaml11::parse(&source).map(|it| it.to_string()).map_err(|error| error.to_string())
+    }
+
     async fn patch(&mut self, document: String, operations: String) -> Result<String, String> {
         let mut document: Value = serde_json::from_str(&document).map_err(|error| error.to_string())?;
         let operations: json_patch::Patch = serde_json::from_str(&operations).map_err(|error| error.to_string())?;

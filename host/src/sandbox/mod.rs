@@ -8,6 +8,7 @@ mod formats;
 mod guest;
 mod limits;
 mod meter;
+mod yaml11;
 
 pub use compile::compile_as_child;
 pub use guest::LogLine;

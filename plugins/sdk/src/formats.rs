@@ -13,6 +13,11 @@ pub fn parse(format: Format, text: &str) -> Result<Vec<Value>, String> {
         .collect()
 }
 
+/// One document of YAML 1.1, where `yes` is true. A scalar with a local tag becomes `{"!TAG": TEXT}`.
+pub fn parse_yaml11(text: &str) -> Result<Value, String> {
+    serde_json::from_str(&formats::parse_yaml11(text)?).map_err(|error| error.to_string())
+}
+
 /// One document as text.
 pub fn print(format: Format, document: &Value) -> Result<String, String> {
     formats::print(format, &document.to_string())

@@ -113,14 +113,14 @@ impl Inventory {
     }
 
     /// Adds a template for machines on this inventory's hosts, and returns a reference to it.
-    pub fn machine_template(&mut self, suffix: &str, hosts: Option<&[String]>) -> Value {
-        let spec = json!({"template": {"spec": {"hostSelector": self.selector(), "hosts": hosts}}});
+    pub fn machine_template(&mut self, suffix: &str) -> Value {
+        let spec = json!({"template": {"spec": {"hostSelector": self.selector()}}});
         self.add("infrastructure", "v1alpha1", "SSHMachineTemplate", suffix, spec)
     }
 
     /// Adds workers that are replaced with no spare host.
     pub fn workers(&mut self, replicas: usize, version: &str, config: Value) {
-        let (name, template) = (self.name.clone(), self.machine_template("-workers", None));
+        let (name, template) = (self.name.clone(), self.machine_template("-workers"));
         let spec = json!({
             "clusterName": name, "replicas": replicas, "selector": {},
             "rollout": {"strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}},
@@ -139,11 +139,8 @@ fn tidy(value: &mut Value) {
     match value {
         Value::Object(fields) => {
             fields.retain(|_, field| !field.is_null());
-            // Variables are the user's, and a null among them means something.
-            fields
-                .iter_mut()
-                .filter(|(key, _)| !["vars", "hostVars", "groupVars"].contains(&key.as_str()))
-                .for_each(|(_, field)| tidy(field));
+            // An Ansible inventory is the user's, and a null in it means something.
+            fields.iter_mut().filter(|(key, _)| *key != "inventory").for_each(|(_, field)| tidy(field));
         }
         Value::Array(items) => items.iter_mut().for_each(tidy),
         _ => {}

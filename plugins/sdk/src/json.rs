@@ -39,6 +39,10 @@ pub fn overlay(base: &mut Value, top: &Value) {
 
 /// A short digest, to tell whether something has changed. It is no defence against a forger.
 pub fn revision(value: &Value) -> String {
+    digest(&value.to_string())
+}
+
+pub(crate) fn digest(text: &str) -> String {
     let fnv = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    format!("{:016x}", value.to_string().bytes().fold(0xcbf2_9ce4_8422_2325, fnv))
+    format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, fnv))
 }

@@ -17,6 +17,8 @@ pub struct Object<K: Kind> {
     pub annotations: BTreeMap<String, String>,
     /// What the user asked for.
     pub spec: K,
+    /// Differs whenever its spec does, the contract's fields included.
+    pub spec_revision: String,
     /// The host stores this when the call ends, whatever the outcome.
     pub status: K::Status,
     /// What was last committed. Users can edit it, so check the backend's ownership mark before acting on it.
@@ -33,6 +35,7 @@ impl<K: Kind> Object<K> {
         };
         Ok(Self {
             spec: serde_json::from_str(&object.spec).map_err(|error| invalid("spec", error))?,
+            spec_revision: crate::json::digest(&object.spec),
             state: object
                 .state
                 .as_deref()

@@ -65,6 +65,11 @@ impl Target {
         Ok(String::from_utf8_lossy(&stdout).into_owned())
     }
 
+    /// Logs in, and returns the verified public keys of the target and of its jump host.
+    pub fn host_keys(&self) -> Result<(String, Option<String>)> {
+        Ok(ssh::host_keys(self)?)
+    }
+
     /// Replaces a file in one step, making its folders.
     pub fn upload(&self, path: &str, mode: u32, content: &[u8]) -> Result {
         Ok(ssh::upload(self, path, mode, content)?)

@@ -108,8 +108,11 @@ fn claim_any(this: &mut Object<SshMachine>, machine: &Machine) -> Result<(Object
         let is_endpoint = |host: &Object<SshHost>| {
             endpoint.is_some_and(|it| *it == host.spec.access.address || host.spec.internal_addresses().contains(it))
         };
-        let is_wanted =
-            |host: &Object<SshHost>| is_endpoint(host) && (is_free(host) || !machine.cluster.control_plane_initialized);
+        let is_wanted = |host: &Object<SshHost>| {
+            let is_awaited =
+                !machine.cluster.control_plane_initialized && host.state.as_ref().is_none_or(|it| it.released);
+            is_endpoint(host) && (is_free(host) || is_awaited)
+        };
         if machine.control_plane && hosts.iter().any(is_wanted) {
             hosts.retain(is_endpoint);
         } else if hosts.iter().any(|host| is_free(host) && !is_endpoint(host)) {

@@ -108,6 +108,9 @@ impl Kind for SshMachine {
             if address.parse::<IpAddr>().is_ok() { AddressKind::InternalIp } else { AddressKind::InternalDns }
         };
         let instance = addresses.iter().fold(instance, |it, address| it.address(kind(address), address));
+        let outer = host.spec.access.address.trim_matches(['[', ']']).parse::<IpAddr>().map(|it| it.to_string());
+        let outer = outer.into_iter().filter(|it| !addresses.contains(it));
+        let instance = outer.fold(instance, |it, address| it.address(AddressKind::ExternalIp, address));
         Ok(instance.failure_domain(host.spec.failure_domain.clone()).health(health))
     }
 

@@ -14,9 +14,9 @@ use std::{hint::black_box, time::Duration};
 
 plugin! {
     name: "qqqq0",
-    capabilities: ["ssh", "http", "secret-values", "bootstrap-data", "workload-cluster", "read:configmaps"],
+    capabilities: ["ssh", "http", "secret-values", "bootstrap-data", "workload-cluster", "read:configmaps", "jobs", "secret-transfer"],
     settings: ["greeting" = "hello" => "What the step `setting` returns."],
-    kinds: [ProbeCluster, ProbeMachine, ProbeNamedMachine, ProbeControlPlane, ProbeEntry],
+    kinds: [ProbeCluster, ProbeMachine, ProbeNamedMachine, ProbeControlPlane, ProbeConfig, ProbeFullControlPlane, ProbeEntry],
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -117,6 +117,28 @@ fn step<K: Kind<Status = Status, State = Value>>(this: &mut Object<K>, words: &[
                 return Err(Stop::waiting("Running", ""));
             }
         },
+        "children" => {
+            for index in 0..number(1) {
+                let spec = json!({"steps": words.get(2).unwrap_or(&json!([]))});
+                Object::<ProbeEntry>::apply(&format!("{}-{index}", this.name), &Default::default(), &spec, None)?;
+            }
+            Value::Null
+        }
+        "job" => {
+            let file = |secret: &Value| jobs::SecretFile {
+                name: "s".into(),
+                secret: json::text(secret).into(),
+                key: word(4).into(),
+            };
+            let (command, secrets) =
+                (vec!["echo".into(), "$(HOME)".into()], words.get(3).map(file).into_iter().collect());
+            jobs::start(
+                word(1),
+                &jobs::Job { image: word(2).into(), command, files: Vec::new(), secrets, timeout_seconds: 60 },
+            )?;
+            jobs::output(word(1))?.0.into()
+        }
+        "upload-secret" => json!(target(&words[1]).upload_secret(word(2), word(3), word(4))?),
         "authority" => bootstrap::authority()?.0.into(),
         "forget" => json!(target(&words[1]).forget(word(2))?),
         other => return Err(Stop::failed("UnknownStep", other)),
@@ -261,6 +283,52 @@ impl Kind for ProbeControlPlane {
         run(this, "reconcile", &steps)?;
         let versions = control_plane.version.iter().cloned().chain(["v1.9.0".into(), "v1.9.0".into()]).collect();
         Ok(Running { endpoint: Endpoint { host: "127.0.0.1".into(), port: 9 }, versions, health: Ok(()) })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ProbeConfig {
+    #[serde(flatten)]
+    script: Script,
+    data: Option<String>,
+}
+
+impl Kind for ProbeConfig {
+    scripted!("Qqqq0Config", members::Bootstrap);
+
+    fn reconcile(this: &mut Object<Self>, _: &members::Bootstrap) -> Result<bootstrap::BootstrapData> {
+        Ok(bootstrap::BootstrapData { value: this.spec.data.take().unwrap_or("data".into()).into(), format: None })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct ProbeFullControlPlane {
+    #[serde(flatten)]
+    script: Script,
+    #[serde(rename = "configSpec")]
+    _config_spec: Option<ProbeConfig>,
+    kubeconfig: String,
+    /// It lets go of no member.
+    #[serde(default)]
+    holds: bool,
+}
+
+impl Kind for ProbeFullControlPlane {
+    scripted!("Qqqq0FullControlPlane", members::ControlPlaneWithMachines);
+
+    fn reconcile(this: &mut Object<Self>, facts: &members::ControlPlaneWithMachines) -> Result<Running> {
+        let staying = || facts.members.iter().filter(|it| this.spec.holds || !it.deleting);
+        members::report(
+            &staying()
+                .map(|it| members::Held { name: it.name.clone(), version: facts.version.clone() })
+                .collect::<Vec<_>>(),
+        )?;
+        members::store_kubeconfig(&this.spec.kubeconfig)?;
+        let versions = staying().filter(|it| it.control_plane).filter_map(|it| it.version.clone()).collect();
+        let endpoint = facts.cluster.endpoint.clone().unwrap_or(Endpoint { host: "127.0.0.1".into(), port: 9 });
+        this.status.results = facts.members.iter().map(|it| json!([it.name, it.deleting])).collect();
+        Ok(Running { endpoint, versions, health: Ok(()) })
     }
 }
 

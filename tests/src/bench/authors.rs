@@ -1,14 +1,7 @@
 //! What an author waits for, in each language.
 
-use super::publish;
+use super::{publish, seconds};
 use capw_tests::{Project, Registry, Run, World, capw, checkout, eventually};
-use std::time::Instant;
-
-fn seconds(work: impl FnOnce()) -> f64 {
-    let start = Instant::now();
-    work();
-    start.elapsed().as_secs_f64()
-}
 
 pub fn run() {
     let (registry, mut figures) = (Registry::start(), Vec::new());
@@ -31,7 +24,9 @@ pub fn run() {
         time("test_live", &|| run(&format!("test {} --record recording", project.wasm)));
         time("test_replay", &|| run(&format!("test {} --replay recording", project.wasm)));
         time("inspect", &|| run(&format!("inspect {}", project.wasm)));
-        let _backend = project.provision(&world, &source());
+        let first = source();
+        time("install", &|| drop(project.managing(&world, &format!("install {first} --yes")).text()));
+        let _backend = project.provision(&world, &first);
         time("edit_to_reconcile", &|| {
             project.edit(file, line, &format!("{logging}{line}"));
             run("build");
@@ -48,7 +43,6 @@ pub fn run() {
             figures.push((format!("{name}_{command}_s"), time));
         }
     }
-    let figures: Vec<(&str, f64)> = figures.iter().map(|(name, value)| (name.as_str(), *value)).collect();
     let slowest = |ending: &str| figures.iter().filter(|it| it.0.ends_with(ending)).map(|it| it.1).fold(0.0, f64::max);
     let ratios = [
         ("edit_to_reconcile", 10.0 / slowest("rust_edit_to_reconcile_s")),

@@ -1,6 +1,6 @@
 //! The cost of the sandbox: a fresh instance with its call, and loading a plugin.
 
-use super::{percentile, publish};
+use super::{neighbour, percentile, publish};
 use capw::api::{Id, Object};
 use capw::capability::{Context, Key, Observed, Policy, Session, Signals};
 use capw::child::Children;
@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 const CALLS: usize = 20_000;
 const LOADS: usize = 7;
 const CALL_GOAL: f64 = 100e-6;
+const RISE_GOAL_MS: f64 = 50.0;
 
 pub fn run() {
     let children = Children::new(checkout().join("dist/capw"));
@@ -52,7 +53,14 @@ pub fn run() {
         ("apply_to_ready_p50_ms", load * 1e3),
         ("apply_to_ready_max_ms", percentile(&mut loads, 100) * 1e3),
     ];
-    publish("sandbox", &figures, &[("call", CALL_GOAL / call), ("load", (compile + 1.0) / load)]);
+    let beside = neighbour::p99_beside_each();
+    let worst = beside.iter().map(|it| it.1).fold(0.0, f64::max);
+    let ratios = [
+        ("call", CALL_GOAL / call),
+        ("load", (compile + 1.0) / load),
+        ("neighbour", (beside[0].1 + RISE_GOAL_MS) / worst),
+    ];
+    publish("sandbox", &[figures.map(|(name, value)| (name.into(), value)).into(), beside].concat(), &ratios);
 }
 
 /// Each parses a spec of this size, makes one host call and returns a status.

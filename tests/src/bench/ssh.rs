@@ -1,12 +1,13 @@
 //! SSH as a user waits for it: from an edit or a run's end, to the object's status.
 
-use super::{percentile, publish};
+use super::{join, percentile, publish};
 use capw_tests::{Sshd, World, json, keygen};
 use std::time::{Duration, Instant};
 
 const ENTRY: &str = "Qqqq0Entry";
 const ROUNDS: usize = 20;
 const NOTICE_GOAL: f64 = 1.0;
+const DISTANCE_GOAL: f64 = 1.0;
 
 pub fn run() {
     let world = World::probe(&["--grant", "ssh://127.0.0.1:*"]);
@@ -44,5 +45,17 @@ pub fn run() {
         ("run_end_noticed_p50_ms", percentile(&mut notices, 50) * 1e3),
         ("run_end_noticed_max_ms", slowest * 1e3),
     ];
-    publish("ssh", &figures, &[("run_end_noticed", NOTICE_GOAL / slowest)]);
+    drop(world);
+    let join = join::measure();
+    let of_join = [
+        ("join_s", join.ours),
+        ("join_local_script_s", join.local),
+        ("join_added_by_50ms_rtt_s", join.added_by_distance),
+    ];
+    let ratios = [
+        ("run_end_noticed", NOTICE_GOAL / slowest),
+        ("join", join.local / join.ours),
+        ("distance", DISTANCE_GOAL / join.added_by_distance),
+    ];
+    publish("ssh", &[&figures[..], &of_join].concat(), &ratios);
 }

@@ -35,19 +35,19 @@ pub fn unreachable(endpoint: &str, problem: impl Display) -> Failure {
     )
 }
 
-/// Returns a connection that has yet to log in, and its server's fingerprint.
-pub async fn greet(endpoint: &str, way: &Way<'_>, expected: Option<&str>) -> Result<(Handle, String), Failure> {
+/// Returns a connection that has yet to log in, and its server's key.
+pub async fn greet(endpoint: &str, way: &Way<'_>, expected: Option<&str>) -> Result<(Handle, PublicKey), Failure> {
     let mut algorithms = Preferred::DEFAULT.key.to_vec();
     let (handle, key) = handshake(endpoint, way, &algorithms).await?;
     let presented = fingerprint(&key);
-    let Some(expected) = expected.filter(|&expected| expected != presented) else { return Ok((handle, presented)) };
+    let Some(expected) = expected.filter(|&expected| expected != presented) else { return Ok((handle, key)) };
 
     // A server has a key of each type, and a fingerprint does not say of which.
     let mut shown = key.algorithm();
     loop {
         algorithms.retain(|algorithm| *algorithm != shown && !(shown.clone().is_rsa() && algorithm.clone().is_rsa()));
         match handshake(endpoint, way, &algorithms).await {
-            Ok((handle, key)) if fingerprint(&key) == expected => return Ok((handle, expected.into())),
+            Ok((handle, key)) if fingerprint(&key) == expected => return Ok((handle, key)),
             Ok((_, key)) => shown = key.algorithm(),
             Err(_) => break,
         }

@@ -28,6 +28,12 @@ impl ssh::Host for Session {
         self.shell(&target).await?.exec(Command { script: &script, arguments: &arguments, stdin: &stdin }).await
     }
 
+    async fn host_keys(&mut self, target: Target) -> Result<(String, Option<String>), Failure> {
+        let connection = self.shell(&target).await?.connection;
+        let written = |it: &pool::Connection| it.host_key.to_openssh().unwrap_or_default();
+        Ok((written(&connection), connection.jump.as_deref().map(written)))
+    }
+
     async fn upload(&mut self, target: Target, path: String, mode: u32, content: Vec<u8>) -> Result<(), Failure> {
         if !path.starts_with('/') || mode > 0o7777 {
             return Err(invalid("an upload needs an absolute path and a mode of at most 07777"));

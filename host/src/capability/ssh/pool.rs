@@ -4,6 +4,7 @@ use super::connect::Handle;
 use crate::capability::Key;
 use crate::interface::Failure;
 use parking_lot::Mutex;
+use russh::keys::PublicKey;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -27,20 +28,20 @@ pub struct Identity {
 pub struct Connection {
     pub handle: Handle,
     pub endpoint: String,
-    pub host_key: String,
+    pub host_key: PublicKey,
     pub serial: u64,
     /// sshd allows 10 sessions on a connection by default, and counts those that are still closing.
     pub commands: Semaphore,
     pub waits: Semaphore,
     pub failed: AtomicBool,
-    _jump: Option<Arc<Connection>>,
+    pub jump: Option<Arc<Connection>>,
 }
 
 impl Connection {
-    pub fn new(handle: Handle, endpoint: String, host_key: String, jump: Option<Arc<Self>>) -> Arc<Self> {
+    pub fn new(handle: Handle, endpoint: String, host_key: PublicKey, jump: Option<Arc<Self>>) -> Arc<Self> {
         static SERIAL: AtomicU64 = AtomicU64::new(0);
         let (commands, waits, serial) = (Semaphore::new(4), Semaphore::new(2), SERIAL.fetch_add(1, Relaxed));
-        Arc::new(Self { handle, endpoint, host_key, serial, commands, waits, failed: false.into(), _jump: jump })
+        Arc::new(Self { handle, endpoint, host_key, serial, commands, waits, failed: false.into(), jump })
     }
 
     pub fn is_open(&self) -> bool {

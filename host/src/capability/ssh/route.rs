@@ -3,7 +3,7 @@
 use super::connect::{self, PATIENCE, Way, unreachable};
 use super::credentials::Credentials;
 use super::exec::{Shell, Sudo};
-use super::host_key;
+use super::host_key::{self, fingerprint};
 use super::pool::{Connection, Identity};
 use crate::capability::policy::{Place, resolve};
 use crate::capability::{Key, Session};
@@ -59,11 +59,12 @@ impl Session {
         // Calls that want the same connection wait here for the one that dials.
         let slot = context.ssh.slot(identity)?;
         let mut slot = slot.lock().await;
-        if let Some(open) =
-            slot.clone().filter(|open| open.is_open() && expected.as_ref().is_none_or(|key| *key == open.host_key))
+        if let Some(open) = slot
+            .clone()
+            .filter(|open| open.is_open() && expected.as_ref().is_none_or(|key| *key == fingerprint(&open.host_key)))
         {
             if expected.is_none() {
-                self.pin(keeper, &endpoint, &open.host_key).await?;
+                self.pin(keeper, &endpoint, &fingerprint(&open.host_key)).await?;
             }
             return Ok((open, credentials));
         }
@@ -78,7 +79,7 @@ impl Session {
         let key = credentials.private_key().await?;
         let (mut handle, host_key) = connect::greet(&endpoint, &way, expected.as_deref()).await?;
         if expected.is_none() {
-            self.pin(keeper, &endpoint, &host_key).await?;
+            self.pin(keeper, &endpoint, &fingerprint(&host_key)).await?;
         }
         let answer = tokio::time::timeout(PATIENCE * 2, credentials.log_in(&mut handle, &login.user, key)).await;
         if !answer

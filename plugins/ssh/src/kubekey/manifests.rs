@@ -99,7 +99,7 @@ fn control_plane(hosts: &Hosts, version: &str, mut kubeadm: Value, inventory: &m
     }
     let spec = json!({
         "replicas": replicas, "version": version, "kubeadmConfigSpec": kubeadm,
-        "machineTemplate": {"spec": {"infrastructureRef": inventory.machine_template("-control-plane", None)}},
+        "machineTemplate": {"spec": {"infrastructureRef": inventory.machine_template("-control-plane")}},
         "rollout": {"strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": u8::from(replicas < 3)}}},
     });
     inventory.add("controlplane", "v1beta2", "KubeadmControlPlane", "", spec)

@@ -1,0 +1,50 @@
+# shellcheck shell=sh disable=SC2154,SC2317 # $secrets, write_files, fetch and play_all come before this text
+set -u
+umask 077
+work=$(mktemp -d)
+trap 'rm -rf "$work" "$secrets" 2>/dev/null' EXIT
+cd "$work" && mkdir files && cp "$secrets"/token "$secrets"/*key . && write_files || exit
+sed -i "s|@WORK@|$work|" ssh_config
+export CAPW_WORK="$work" ANSIBLE_SSH_ARGS="-F $work/ssh_config -o ControlMaster=auto -o ControlPersist=60s" \
+  ANSIBLE_HOST_KEY_CHECKING=True ANSIBLE_PIPELINING=True ANSIBLE_SSH_CONTROL_PATH_DIR="$work/control" \
+  ANSIBLE_CACHE_PLUGIN_CONNECTION="$work/facts" ANSIBLE_LOCAL_TEMP="$work/local" ANSIBLE_REMOTE_TEMP="/tmp/.ansible-capw-$(id -u)" \
+  ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=True ANSIBLE_STDOUT_CALLBACK=default ANSIBLE_NOCOLOR=1 ANSIBLE_NOCOWS=1 LC_ALL=C.UTF-8
+
+play() {
+  for source in "$work"/inventory-*; do set -- "$@" -i "$source"; done
+  ansible-playbook --become -e "@$work/vars.json" "$@"
+}
+
+# Passes the output on, and adds lines that say how far it is, and at the end what failed.
+follow() {
+  play='' task='' ok=0 changed=0 failed=0 failure='' earlier='' last=''
+  while IFS= read -r line; do
+    case $line in "capw-exit "*) break ;; esac
+    printf '%s\n' "$line"
+    case $line in
+      "PLAY ["*) play=${line#*[} play=${play%]*} ;;
+      "TASK ["* | "RUNNING HANDLER ["*)
+        task=${line#*[} task=${task%]*}
+        printf 'capw: play "%s", task "%s" (ok %s, changed %s, failed %s)\n' "$play" "$task" $ok $changed $failed
+        ;;
+      "ok: ["*) ok=$((ok + 1)) ;;
+      "changed: ["*) changed=$((changed + 1)) ;;
+      "fatal: ["* | "failed: ["*)
+        host=${line#*[} errors=
+        case $line in *'"stderr": "'[!\"]*) errors=${line#*'"stderr": "'} errors=${errors%%'", "stderr_lines'*} ;; esac
+        failed=$((failed + 1)) earlier=$failure line=${line##*'"msg": '}
+        failure=$(printf 'capw: host %s failed in task "%s":\ncapw: %s\ncapw: %s' "${host%%]*}" "$task" "${line%%'", "'*}" "$errors")
+        ;;
+      ...ignoring) failed=$((failed - 1)) failure=$earlier ;;
+      ?*) last=$line ;;
+    esac
+  done
+  [ "$line" = "capw-exit 0" ] && return
+  printf 'capw: failure\n%s\n' "${failure:-capw: $last}"
+  return 1
+}
+
+{
+  (umask 022 && fetch && play_all) </dev/null 2>&1
+  printf '\ncapw-exit %s\n' $?
+} | follow
