@@ -22,9 +22,9 @@ pub fn read(file: &Path) -> Result<String> {
     (!is_damaged).then(|| text.into_owned()).context("it is not UTF-8 text")
 }
 
-/// No error quotes the text, which may hold a secret.
+/// No error quotes the text, which may hold a secret. Comments are skipped, or a long run of them would be refused.
 fn yaml_options() -> serde_saphyr::Options {
-    serde_saphyr::options! { with_snippet: false, strict_booleans: true }
+    serde_saphyr::options! { with_snippet: false, strict_booleans: true, leading_zero_numbers_as_strings: true, emit_comments: false }
 }
 
 pub fn yaml<T: DeserializeOwned>(text: &str) -> Result<T> {

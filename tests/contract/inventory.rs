@@ -115,6 +115,8 @@ fn a_dirty_host_is_released_for_one_claim_alone() {
 fn mp4_an_ssh_machine_pool_claims_a_host_for_each_member() {
     let (world, servers) = with_hosts(2);
     world.cluster_secret("data", json!({"value": COUNTED}));
+    // Core makes the Machines only once it reaches the workload cluster.
+    world.cluster_secret("c-kubeconfig", json!({"value": world.plane.kubeconfig().to_string()}));
     world.create("SSHMachinePool", "p", json!({}));
     let reference = json!({"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "SSHMachinePool", "name": "p"});
     let machine = json!({"clusterName": "c", "bootstrap": {"dataSecretName": "data"}, "infrastructureRef": reference});

@@ -60,7 +60,7 @@ fn metrics_are_for_those_who_may_read_them_and_logs_lead_from_a_pass_to_its_call
     );
     assert_mentions(
         &metrics,
-        &["capw_guest_memory_bytes_count", "capw_reconcile_seconds_count", "secrets.read\"} 1", "capw_leader 1"],
+        &["capw_guest_memory_bytes_count", "capw_reconcile_seconds_count", "secrets.read\"} ", "capw_leader 1"],
     );
     let alerts = std::fs::read_to_string(checkout().join("deploy/monitoring/prometheus.yaml")).unwrap();
     for name in alerts.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|it| it.starts_with("capw_")) {

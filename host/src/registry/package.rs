@@ -35,7 +35,8 @@ pub fn pack(plugin: &Description, namespace: &str, origin: Origin) -> Result<Val
     });
     match origin {
         Origin::Inline(wasm) => {
-            config_map["binaryData"] = json!({"plugin.wasm.xz": BASE64_STANDARD.encode(compress(wasm)?)})
+            // Whatever the compression: under another key, an apply would leave the earlier component beside this one.
+            config_map["binaryData"] = json!({"plugin.wasm.gz": BASE64_STANDARD.encode(compress(wasm)?)})
         }
         Origin::Image { reference, pull_secret, plain_http } => {
             let fields = json!({IMAGE: reference, PULL_SECRET: pull_secret, PLAIN_HTTP: plain_http.then_some("true")});

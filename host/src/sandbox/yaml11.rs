@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value, json};
-use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle};
+use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, options};
 use std::collections::HashMap;
 
 const DEPTH: usize = 64;
@@ -30,7 +30,7 @@ pub fn parse(text: &str) -> Result<Value> {
                     | Event::MappingEnd)
         )
     };
-    let events = Parser::new_from_str(text).map(|event| Ok(event?.0)).filter(is_content);
+    let events = Parser::new_from_str_with_options(text, options! { emit_comments: false }).map(|event| Ok(event?.0)).filter(is_content);
     let mut reader = Reader { events, anchors: HashMap::new(), bytes: 0, deepest: 0 };
     let document = reader.node(0)?.unwrap_or_default();
     ensure!(reader.node(0)?.is_none_or(|it| it.is_null()), "it has more than one document");
@@ -138,6 +138,12 @@ mod tests {
         let text = "a: &a {x: yes, y: 'no'}\nb: {y: 1, <<: *a}\nc: [0644, 089, 1_000, 1:30, 1.10, 1e3, 1.2.3, -0x1F, Off, y, ~, !!str 5, !unsafe '{{']";
         let list = json!([420, "089", 1000, 90, 1.1, "1e3", "1.2.3", -31, false, "y", null, "5", {"!unsafe": "{{"}]);
         assert_eq!(parse(text).unwrap(), json!({"a": {"x": true, "y": "no"}, "b": {"x": true, "y": 1}, "c": list}));
+    }
+
+    #[test]
+    fn any_number_of_comments_may_stand_anywhere() {
+        let text = format!("a:\n{0}  b:\n{0}  - c\n{0}", "  # off\n".repeat(5000));
+        assert_eq!([parse(&text).unwrap(), crate::text::yaml(&text).unwrap()], [(); 2].map(|()| json!({"a": {"b": ["c"]}})));
     }
 
     #[test]

@@ -78,7 +78,7 @@ impl Model {
             let before = depths.clone();
             for (name, group) in &self.groups {
                 group.children.iter().for_each(|child| {
-                    drop(depths.insert(child, depths[child.as_str()].max(before[name.as_str()] + 1)))
+                    _ = depths.insert(child, depths[child.as_str()].max(before[name.as_str()] + 1))
                 });
             }
             if depths == before {
