@@ -74,7 +74,7 @@ fn imported(world: &World, name: &str, source: &str) -> Value {
     assert_eq!(world.import("ansible", &format!("\u{feff}{}", source.replace('\n', "\r\n"))).unwrap().0, manifests);
     let objects = world.dry_run(&manifests);
     assert_eq!(
-        listed("hosts.json", &objects["AnsibleControlPlane/cluster"]["spec"]["inventory"].to_string()),
+        listed("hosts.json", &objects["AnsibleControlPlane/cluster"]["spec"]["inventory"].to_string().replace(r#"{"__capw_null":true}"#, "null")),
         listed(name, source)
     );
     objects

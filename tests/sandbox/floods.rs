@@ -26,7 +26,7 @@ fn g7_g8_a_job_has_only_granted_images_and_usable_secrets_and_no_privilege() {
         );
     }
     let image = "registry.example/tools:1";
-    world.secret("mine", "qqqq0", json!({"ssh-privatekey": "a"}));
+    world.secret("mine", "qqqq0", json!({"ssh-privatekey": "canary-key"}));
     world.create("Secret", "theirs", json!({"stringData": {"k": "v"}}));
     assert_mentions(
         &refusal(&world, "a", json!([["job", "a", image, "mine", "ssh-privatekey"]]), "Denied"),

@@ -215,6 +215,7 @@ impl Plane {
         });
         host.sh(&format!(
             "mkdir -p /etc/kubernetes; echo '{kubeconfig}' >/etc/kubernetes/kubelet.conf; echo '{config}' >/var/lib/kubelet/config.yaml
+             echo KUBELET_EXTRA_ARGS=--bootstrap-kubeconfig= >/etc/default/kubelet
              iptables -t nat -A PREROUTING -p tcp -d 10.96.0.1 --dport 443 -j DNAT --to 10.79.0.1:{port}; systemctl start kubelet"
         ));
         let mut scheduler = tool("kube-scheduler");

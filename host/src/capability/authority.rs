@@ -169,7 +169,7 @@ fn kubeconfig(cluster: &str, server: Value, (certificate, key): (String, String)
 }
 
 fn is_current(kubeconfig: &str, server: &Value, now: SystemTime) -> bool {
-    let kubeconfig: Value = serde_saphyr::from_str(kubeconfig).unwrap_or_default();
+    let kubeconfig: Value = crate::text::yaml(kubeconfig).unwrap_or_default();
     let expiry = || {
         let pem = BASE64_STANDARD.decode(kubeconfig["users"][0]["user"]["client-certificate-data"].as_str()?).ok()?;
         let (_, pem) = x509_parser::pem::parse_x509_pem(&pem).ok()?;

@@ -18,6 +18,9 @@ pub fn literal(text: &str) -> Value {
     json!({"__ansible_unsafe": text})
 }
 
+/// `kubectl apply` drops a null, so this stands for one in the spec.
+pub const NULL: &str = r#"{"__capw_null":true}"#;
+
 /// Names stand unquoted in the INI file, and in patterns.
 fn plain(name: &str) -> Result<&str> {
     if name.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '_')
@@ -64,7 +67,7 @@ pub fn files(hosts: &[Host], profile: &AnsibleProfile, own: &Value) -> Result<Ve
     let named = [
         ("1-groups.ini", ordered),
         ("2-profile.json", defaults.to_string()),
-        ("3-own.json", own.to_string()),
+        ("3-own.json", own.to_string().replace(NULL, "null")),
         ("4-machines.json", decided.to_string()),
     ];
     Ok(named.into_iter().filter(|it| it.1 != "{}").map(|(name, text)| (format!("inventory-{name}"), text)).collect())

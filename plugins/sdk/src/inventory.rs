@@ -139,8 +139,7 @@ fn tidy(value: &mut Value) {
     match value {
         Value::Object(fields) => {
             fields.retain(|_, field| !field.is_null());
-            // An Ansible inventory is the user's, and a null in it means something.
-            fields.iter_mut().filter(|(key, _)| *key != "inventory").for_each(|(_, field)| tidy(field));
+            fields.values_mut().for_each(tidy);
         }
         Value::Array(items) => items.iter_mut().for_each(tidy),
         _ => {}

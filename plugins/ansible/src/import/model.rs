@@ -34,6 +34,15 @@ fn untag(value: &Value) -> Value {
     }
 }
 
+fn mark_nulls(value: &mut Value) {
+    match value {
+        Value::Null => *value = serde_json::from_str(crate::inventory::NULL).expect("it is JSON"),
+        Value::Array(items) => items.iter_mut().for_each(mark_nulls),
+        Value::Object(map) => map.values_mut().for_each(mark_nulls),
+        _ => {}
+    }
+}
+
 fn vars_of(value: &Value) -> Vars {
     fields(value).map(|(key, field)| (key.clone(), untag(field))).collect()
 }
@@ -114,6 +123,7 @@ impl Model {
                 group[key] = part;
             }
         }
+        mark_nulls(&mut tree);
         tree
     }
 }
