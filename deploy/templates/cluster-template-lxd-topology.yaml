@@ -16,7 +16,7 @@ spec:
     variables:
       - {name: image, value: "${LXD_IMAGE}"}
       - name: secret
-      value: ${LXD_SECRET:=""}
+        value: ${LXD_SECRET:=""}
     controlPlane:
       replicas: ${CONTROL_PLANE_MACHINE_COUNT}
     workers:

@@ -5,9 +5,10 @@ work=$(mktemp -d)
 trap 'rm -rf "$work" "$secrets" 2>/dev/null' EXIT
 cd "$work" && mkdir files && cp "$secrets"/token "$secrets"/*key . && write_files || exit
 sed -i "s|@WORK@|$work|" ssh_config
+# For tasks on the runner itself, the default ~/.ansible would be in the home of nobody, who has none.
 export CAPW_WORK="$work" ANSIBLE_SSH_ARGS="-F $work/ssh_config -o ControlMaster=auto -o ControlPersist=60s" \
   ANSIBLE_HOST_KEY_CHECKING=True ANSIBLE_PIPELINING=True ANSIBLE_SSH_CONTROL_PATH_DIR="$work/control" \
-  ANSIBLE_CACHE_PLUGIN_CONNECTION="$work/facts" ANSIBLE_LOCAL_TEMP="$work/local" ANSIBLE_REMOTE_TEMP="/tmp/.ansible-capw-$(id -u)" \
+  ANSIBLE_CACHE_PLUGIN_CONNECTION="$work/facts" ANSIBLE_LOCAL_TEMP="$work/local" ANSIBLE_REMOTE_TEMP="\$HOME/.ansible/tmp" \
   ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=True ANSIBLE_STDOUT_CALLBACK=default ANSIBLE_NOCOLOR=1 ANSIBLE_NOCOWS=1 LC_ALL=C.UTF-8
 
 play() {
