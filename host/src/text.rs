@@ -13,13 +13,13 @@ pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
-/// A file that a person wrote.
+/// A file that a person wrote, with any of the usual line ends.
 pub fn read(file: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     File::open(file)?.take(FILE_BYTES + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= FILE_BYTES, "it is over {} MiB", FILE_BYTES >> 20);
     let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
-    (!is_damaged).then(|| text.into_owned()).context("it is not UTF-8 text")
+    (!is_damaged).then(|| text.replace("\r\n", "\n").replace('\r', "\n")).context("it is not UTF-8 text")
 }
 
 /// No error quotes the text, which may hold a secret. Comments are skipped, or a long run of them would be refused.

@@ -71,7 +71,9 @@ fn listed(name: &str, inventory: &str) -> Value {
 #[track_caller]
 fn imported(world: &World, name: &str, source: &str) -> Value {
     let (manifests, _) = world.import("ansible", source).unwrap();
-    assert_eq!(world.import("ansible", &format!("\u{feff}{}", source.replace('\n', "\r\n"))).unwrap().0, manifests);
+    for end in ["\r\n", "\r"] {
+        assert_eq!(world.import("ansible", &format!("\u{feff}{}", source.replace('\n', end))).unwrap().0, manifests);
+    }
     let objects = world.dry_run(&manifests);
     assert_eq!(
         listed("hosts.json", &objects["AnsibleControlPlane/cluster"]["spec"]["inventory"].to_string().replace(r#"{"__capw_null":true}"#, "null")),

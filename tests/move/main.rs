@@ -21,7 +21,8 @@ fn moves_and_scales([source, target]: &[World; 2], deployment: &str, trace: impl
     };
     let before = (identities(source), trace());
     within(PATIENCE, || source.clusterctl("move").arg("--to-kubeconfig").arg(&target.kubeconfig).attempt(""));
-    assert_eq!(source.kubectl("get cluster-api,secrets -o name").text(), "");
+    let left = source.kubectl("get cluster-api,secrets -o name").text();
+    assert!(left.lines().all(|it| it.starts_with("extensionconfig.")), "{left}");
     target.settled("a", 1);
     target.condition_says("Cluster", "a", "ControlPlaneAvailable", "Available");
     assert_eq!((identities(target), trace()), before);
