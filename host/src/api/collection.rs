@@ -5,21 +5,30 @@ use super::{Cache, Client, Error, Id, Object, Resource};
 use http::Method;
 use serde_json::{Value, json};
 use std::sync::Arc;
+use tokio::sync::Semaphore;
+
+/// More at once would only queue in the API server, ahead of the reads that sandboxes are waiting for.
+const WRITES: usize = 16;
 
 pub struct Collection {
     pub client: Client,
     pub resource: Resource,
     pub cache: Cache<Object>,
+    writes: Semaphore,
 }
 
 impl Collection {
+    pub fn new(client: Client, resource: Resource, cache: Cache<Object>) -> Self {
+        Self { client, resource, cache, writes: Semaphore::new(WRITES) }
+    }
+
     pub async fn fetch(&self, id: &Id) -> Result<Option<Arc<Object>>, Error> {
         Ok(self.client.get(&self.resource.path(id)).await?.map(|object| self.keep(object)))
     }
 
     pub async fn patch(&self, id: &Id, version: u64, mut patch: Value) -> Result<Arc<Object>, Error> {
         patch["metadata"]["resourceVersion"] = version.to_string().into();
-        Ok(self.keep(self.client.send(Method::PATCH, &self.resource.path(id), Some(&patch)).await?))
+        self.write(Method::PATCH, self.resource.path(id), patch).await
     }
 
     pub async fn put_status(&self, object: &Object, status: Value) -> Result<Arc<Object>, Error> {
@@ -29,8 +38,12 @@ impl Collection {
             "metadata": {"name": object.id.name(), "resourceVersion": object.version.to_string()},
         });
         body["status"] = status;
-        let path = self.resource.path(&object.id) + "/status";
-        Ok(self.keep(self.client.send(Method::PUT, &path, Some(&body)).await?))
+        self.write(Method::PUT, self.resource.path(&object.id) + "/status", body).await
+    }
+
+    async fn write(&self, method: Method, path: String, body: Value) -> Result<Arc<Object>, Error> {
+        let _turn = self.writes.acquire().await;
+        Ok(self.keep(self.client.send(method, &path, Some(&body)).await?))
     }
 
     fn keep(&self, object: Object) -> Arc<Object> {

@@ -3,11 +3,13 @@
 mod cache;
 mod client;
 mod collection;
+mod labels;
 mod object;
 
 pub use cache::{Cache, Cached, Change, Scope, watch_metadata};
 pub use client::{Client, Error};
 pub use collection::Collection;
+pub use labels::Labels;
 pub use object::{Id, Object, Owner};
 
 use crate::text;

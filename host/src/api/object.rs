@@ -1,6 +1,6 @@
 //! Any Kubernetes object, trimmed to what the host reads. Spec and status stay as text until needed.
 
-use super::keys;
+use super::{Labels, keys, labels};
 use crate::interface::{Pairs, lookup, types};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use serde::{Deserialize, de::DeserializeOwned};
@@ -47,7 +47,7 @@ pub struct Object {
     /// Seconds since 1970.
     pub created: i64,
     pub deleted: Option<i64>,
-    pub labels: Pairs,
+    pub labels: Labels,
     pub annotations: Pairs,
     pub finalizers: Box<[Box<str>]>,
     /// Only those of Cluster API's own group.
@@ -95,7 +95,7 @@ impl Object {
             name: self.id.name().into(),
             namespace: self.id.namespace().into(),
             version: self.version.to_string(),
-            labels: self.labels.clone(),
+            labels: self.labels.to_vec(),
             annotations: self.annotations.iter().filter(|(key, _)| key != keys::STATE).cloned().collect(),
             spec: self.spec.as_deref().map_or("{}", RawValue::get).into(),
             status: self.status.as_deref().map(|status| status.get().into()),
@@ -159,7 +159,7 @@ impl From<Wire> for Object {
             generation: metadata.generation,
             created: metadata.creation_timestamp.map_or(0, |time| time.0.as_second()),
             deleted: metadata.deletion_timestamp.map(|time| time.0.as_second()),
-            labels: metadata.labels.into_iter().collect(),
+            labels: labels::share(metadata.labels.into_iter().collect()),
             annotations: metadata.annotations.into_iter().collect(),
             finalizers: metadata.finalizers,
             owners: owners.map(|owner| Owner { kind: owner.kind, name: owner.name }).collect(),

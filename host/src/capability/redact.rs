@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine};
 use regex_lite::{Captures, Regex};
 use serde_json::Value;
-use std::{cmp::Reverse, collections::BTreeSet, io::Read, sync::LazyLock};
+use std::{cmp::Reverse, collections::BTreeSet, io::Read, sync::LazyLock, sync::OnceLock};
 
 const MASK: &str = "[redacted]";
 /// A shorter secret is masked only as a whole word, and a shorter line of a document is no secret by itself.
@@ -22,23 +22,27 @@ static LOOKS_SECRET: LazyLock<Regex> = LazyLock::new(|| {
 static ASSIGNED_SECRET: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?i)(?:token|passw(?:or)?d|secret|key)["']?\s*[:= ]\s*\\?["']?([^\s"'\\]{6,})"#));
 
+/// Most passes have nothing to redact, so what it learns is taken apart only at the first use.
 #[derive(Default)]
 pub struct Redactor {
-    /// Longest first, so that masking one never breaks up another.
-    known: BTreeSet<(Reverse<usize>, String)>,
+    values: BTreeSet<Vec<u8>>,
+    documents: BTreeSet<Vec<u8>>,
+    known: OnceLock<Known>,
 }
 
-impl Redactor {
-    /// A password, a key, or any other value of a Secret.
-    pub fn learn(&mut self, value: &[u8]) {
+/// Longest first, so that masking one never breaks up another.
+#[derive(Default)]
+struct Known(BTreeSet<(Reverse<usize>, String)>);
+
+impl Known {
+    fn learn(&mut self, value: &[u8]) {
         self.add(&BASE64_STANDARD_NO_PAD.encode(value));
         let text = String::from_utf8_lossy(value);
         self.add(text.trim());
         self.learn_lines(&text);
     }
 
-    /// Bootstrap data, along with the files that it holds in encoded form.
-    pub fn learn_document(&mut self, document: &[u8]) {
+    fn learn_document(&mut self, document: &[u8]) {
         let text = String::from_utf8_lossy(document);
         self.learn_lines(&text);
         let mut room = 4 << 20;
@@ -71,8 +75,33 @@ impl Redactor {
 
     fn add(&mut self, secret: &str) {
         if !secret.is_empty() {
-            self.known.insert((Reverse(secret.len()), secret.into()));
+            self.0.insert((Reverse(secret.len()), secret.into()));
         }
+    }
+}
+
+impl Redactor {
+    /// A password, a key, or any other value of a Secret.
+    pub fn learn(&mut self, value: &[u8]) {
+        if self.values.insert(value.into()) {
+            self.known.take();
+        }
+    }
+
+    /// Bootstrap data, along with the files that it holds in encoded form.
+    pub fn learn_document(&mut self, document: &[u8]) {
+        if self.documents.insert(document.into()) {
+            self.known.take();
+        }
+    }
+
+    fn known(&self) -> &Known {
+        self.known.get_or_init(|| {
+            let mut known = Known::default();
+            self.values.iter().for_each(|value| known.learn(value));
+            self.documents.iter().for_each(|document| known.learn_document(document));
+            known
+        })
     }
 
     pub fn text(&self, text: &str) -> String {
@@ -95,7 +124,7 @@ impl Redactor {
     }
 
     fn mask_known(&self, mut text: String) -> String {
-        for (_, secret) in &self.known {
+        for (_, secret) in &self.known().0 {
             let is_word = |start: usize| {
                 !text[..start].ends_with(char::is_alphanumeric)
                     && !text[start + secret.len()..].starts_with(char::is_alphanumeric)

@@ -1,9 +1,9 @@
 //! Clusters, Machines and MachinePools, trimmed to what providers need, in one cache that all plugins share.
 
 use super::role;
-use crate::api::{Cache, Cached, Change, Client, Id, Object, Resource, Scope, keys};
+use crate::api::{Cache, Cached, Change, Client, Id, Labels, Object, Resource, Scope, keys};
 use crate::capability::{Context, Key, Signal, Topic};
-use crate::interface::{Pairs, contract, lookup};
+use crate::interface::{contract, lookup};
 use parking_lot::RwLock;
 use serde::Deserialize;
 use std::sync::{Arc, Weak};
@@ -131,7 +131,7 @@ impl Cluster {
 pub struct Machine {
     pub id: Id,
     pub spec: MachineSpec,
-    labels: Pairs,
+    labels: Labels,
     pub node: Option<Box<str>>,
     pub deleting: bool,
     /// Only if it has a bootstrap config.
@@ -200,7 +200,7 @@ impl Machine {
     pub fn facts(&self) -> contract::Machine {
         contract::Machine {
             name: self.id.name().into(),
-            labels: self.labels.clone(),
+            labels: self.labels.to_vec(),
             control_plane: self.is_control_plane(),
             version: self.spec.version.clone(),
             failure_domain: self.spec.failure_domain.clone(),

@@ -75,7 +75,7 @@ impl Shared {
                     Change::Removed(_) => Signal::Gone(key),
                 });
             });
-            Collection { client: host.client.clone(), resource: served.resource.clone(), cache }
+            Collection::new(host.client.clone(), served.resource.clone(), cache)
         };
         let events = Events::new(host.client.clone(), &policy.plugin);
         let collections = kinds.iter().enumerate().map(collection).collect();

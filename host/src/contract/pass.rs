@@ -65,7 +65,7 @@ pub async fn run(shared: &Shared, key: Key, object: Arc<Object>) -> (u64, Next) 
 
 fn update_for(outcome: &Outcome) -> Update {
     Update {
-        conditions: vec![status::ready(outcome), status::condition(PAUSED, false, "NotPaused", "")],
+        conditions: vec![status::ready(outcome), status::condition(PAUSED, false, status::NOT_PAUSED, "")],
         ..Update::default()
     }
 }

@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 
 pub const READY: &str = "Ready";
 pub const PAUSED: &str = "Paused";
+pub const NOT_PAUSED: &str = "NotPaused";
 pub const NODE_LINKED: &str = "NodeLinked";
 pub const AVAILABLE: &str = "Available";
 pub const CHANGES: [&str; 3] = ["ScalingUp", "ScalingDown", "RollingOut"];
@@ -99,8 +100,10 @@ impl Update {
             |condition: &Condition| text::is_camel_case(&condition.name) && !HOSTS_OWN.contains(&&*condition.name);
         let of_plugin = self.plugin_conditions.into_iter().flatten().filter(is_allowed).take(PLUGIN_CONDITIONS);
         for mut condition in self.conditions.into_iter().chain(of_plugin) {
-            condition.message = redactor.text(&condition.message);
-            condition.reason = redactor.text(&condition.reason);
+            if !condition.message.is_empty() || ![READY, NOT_PAUSED].contains(&&*condition.reason) {
+                condition.message = redactor.text(&condition.message);
+                condition.reason = redactor.text(&condition.reason);
+            }
             let earlier = api::condition(previous, &condition.name);
             let mut written = if self.is_unknown && condition.name == READY {
                 with_status("Unknown", &condition, earlier)

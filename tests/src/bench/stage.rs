@@ -34,7 +34,7 @@ pub fn creation(api: &Api, kind: &str, name: &str, fields: Value) -> (Method, St
 
 /// Cluster `c` as core leaves it once its infrastructure is there, and the Secret `bootstrap`.
 pub fn cluster(world: &World, kind: &str, bootstrap_data: &str) {
-    let spec = json!({"controlPlaneEndpoint": {"host": "127.0.0.1", "port": 9}});
+    let mut spec = json!({"controlPlaneEndpoint": {"host": "127.0.0.1", "port": 9}});
     let provisioned = json!({"status": {"initialization": {"provisioned": true}}});
     world.create(
         kind,
@@ -42,6 +42,8 @@ pub fn cluster(world: &World, kind: &str, bootstrap_data: &str) {
         json!({"metadata": {"annotations": {"cluster.x-k8s.io/managed-by": "benchmark"}}, "spec": spec}),
     );
     world.patch(kind, "c/status", provisioned);
+    // Its control plane never comes up, so no Node is looked for.
+    spec["controlPlaneRef"] = json!({"apiGroup": "controlplane.cluster.x-k8s.io", "kind": "KubeadmControlPlane", "name": "c"});
     world.adopt_cluster(kind, spec);
     world.patch("Cluster", "c/status", json!({"status": {"initialization": {"infrastructureProvisioned": true}}}));
     world.cluster_secret("bootstrap", json!({"value": bootstrap_data}));

@@ -15,9 +15,9 @@ const STEADY: usize = 300;
 
 /// Each ratio: its name, and the figures above and below the line.
 const RATIOS: [(&str, &str, &str); 14] = [
-    ("cpu", "1000.go.cpu_ms", "1000.capw.cpu_ms"),
-    ("cpu_tuned", "1000.go_tuned.cpu_ms", "1000.capw.cpu_ms"),
-    ("cpu_10000", "10000.go.cpu_ms", "10000.capw.cpu_ms"),
+    ("cpu", "10000.go.cpu_ms", "10000.capw.cpu_ms"),
+    ("cpu_tuned", "10000.go_tuned.cpu_ms", "10000.capw.cpu_ms"),
+    ("cpu_1000", "1000.go.cpu_ms", "1000.capw.cpu_ms"),
     ("memory", "10000.go.peak_mib", "10000.capw.peak_mib"),
     ("memory_1000", "1000.go.peak_mib", "1000.capw.peak_mib"),
     ("idle", "idle.go.mib", "idle.capw.mib"),
@@ -57,7 +57,7 @@ fn measure(case: &str) -> Figures {
         _ => {
             let (count, arena) = (size.parse().expect("no such case"), Arena::new(bare_plane(), delay));
             let machines = stage::machines(&arena.world, "FleetMachine", count, true);
-            let (providers, rounds) = if count > 1000 { (2, 1) } else { (2 + usize::from(delay.is_zero()), rounds) };
+            let (providers, rounds) = (if delay.is_zero() { 3 } else { 2 }, if count > 1000 { 1 } else { rounds });
             contest(case, providers, rounds, |it| arena.life(it, &machines))
         }
     }
