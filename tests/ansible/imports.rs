@@ -76,7 +76,12 @@ fn imported(world: &World, name: &str, source: &str) -> Value {
     }
     let objects = world.dry_run(&manifests);
     assert_eq!(
-        listed("hosts.json", &objects["AnsibleControlPlane/cluster"]["spec"]["inventory"].to_string().replace(r#"{"__capw_null":true}"#, "null")),
+        listed(
+            "hosts.json",
+            &objects["AnsibleControlPlane/cluster"]["spec"]["inventory"]
+                .to_string()
+                .replace(r#"{"__capw_null":true}"#, "null")
+        ),
         listed(name, source)
     );
     objects

@@ -98,6 +98,15 @@ fn f17_f38_a_failure_names_host_task_and_message_and_is_tried_a_bounded_number_o
 }
 
 #[test]
+fn f38_a_result_that_is_printed_over_several_lines_still_gives_its_message() {
+    let spec = json!({"runner": {"controlNode": CONTROL_NODE.access(), "attempts": 1}, "inventory": {"all": {"vars": {"refuse": true}}}});
+    let (world, hosts) = cluster(1, 0, spec);
+    assert_mentions(&says(&world, "not tried again"), &["in task \"Check\": \"told to refuse\""]);
+    hosts[0].sh("rm /hold");
+    world.delete_cluster("a");
+}
+
+#[test]
 fn f21_f36_f37_members_join_together_keep_their_order_and_leave_even_when_dead() {
     let odd = "a'b\"c$(id){{ 7 * 7 }}";
     let inventory = json!({"all": {"vars": {"own": [{"__ansible_unsafe": odd}, {"__capw_null": true}]}}, "masters": {"hosts": {"absent": {}}}});
@@ -111,7 +120,10 @@ fn f21_f36_f37_members_join_together_keep_their_order_and_leave_even_when_dead()
         first.iter().map(|it| json!([it["step"], it["targets"].as_array().unwrap().len()])).collect::<Value>(),
         json!([["create", 1], ["addWorkers", 2]])
     );
-    assert_eq!(json!([first[1]["own"], first[1]["domain"], first[1]["ip"]]), json!([[odd, null], odd, hosts[0].address()]));
+    assert_eq!(
+        json!([first[1]["own"], first[1]["domain"], first[1]["ip"]]),
+        json!([[odd, null], odd, hosts[0].address()])
+    );
     assert_eq!(
         json!([worker[0]["groups"], worker[0]["own"].to_string().trim_matches('"')]),
         json!([["gpu", "nodes"], "2"])

@@ -58,7 +58,9 @@ impl Fleet {
         }
         // A health check needs an API server that answers, so this cluster's is the management plane's own.
         let port: u16 = world.plane.server().rsplit(':').next().unwrap().parse().unwrap();
-        self.members.iter().for_each(|host| drop(host.sh(&format!("echo '{}' >/kubeconfig", world.plane.kubeconfig()))));
+        self.members
+            .iter()
+            .for_each(|host| drop(host.sh(&format!("echo '{}' >/kubeconfig", world.plane.kubeconfig()))));
         world.ssh_infrastructure("ansible", "10.79.0.1", json!({"for": "ansible"}));
         world.patch("SSHCluster", "ansible", json!({"spec": {"controlPlaneEndpoint": {"port": port}}}));
         let spec = json!({"version": "v1.34.3", "profile": "noting", "runner": {"controlNode": self.control_node.access(), "attempts": 10}});

@@ -23,6 +23,9 @@ const NOTING: &str = r#"
   gather_facts: false
   ignore_unreachable: "{{ step == 'reset' or not capw_reachable }}"
   tasks:
+    - name: Check
+      when: refuse is defined and step == 'create'
+      ansible.builtin.assert: {that: "false", fail_msg: "told to refuse"}
     - name: Write it down
       ansible.builtin.shell: printf '%s\n' "$SEEN" >>/steps; while [ -e /hold ]; do sleep 0.2; done
       environment:

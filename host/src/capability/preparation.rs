@@ -10,7 +10,7 @@ impl Session {
     async fn logins(&mut self, settings: &Settings) -> Result<Logins, Failure> {
         let mut logins = Logins::new();
         for (registry, name) in settings.secrets() {
-            let secret = self.secret(&self.sibling(name)?.name().to_owned()).await?;
+            let secret = self.secret(self.sibling(name)?.name()).await?;
             let login = format!("{}:{}", secret.line("username")?, secret.line("password")?);
             self.redactor.learn(secret.line("password")?.as_bytes());
             self.redactor.learn(login.as_bytes());

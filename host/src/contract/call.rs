@@ -43,7 +43,7 @@ impl Pass<'_> {
             facts
         });
         let control_plane =
-            self.served.role.is_control_plane().then(|| ControlPlane { version: spec.version, members });
+            self.served.role.is_control_plane().then_some(ControlPlane { version: spec.version, members });
         Facts { cluster, machine, control_plane }
     }
 

@@ -157,13 +157,18 @@ async fn work(
             passes.shutdown().await;
             queue.abandon_passes();
         }
-        while leads
-            && passes.len() < context.limits.concurrency
-            && let Some(key) = queue.start()
-        {
-            passes.spawn(pass_over(shared.clone(), key));
-        }
+        let has_room = leads && passes.len() < context.limits.concurrency;
+        let next = if has_room { queue.start() } else { None };
         depth.set(if leads { queue.depth() as i64 } else { 0 });
+        if let Some(key) = next {
+            passes.spawn(pass_over(shared.clone(), key));
+            // Passes that can go on come before new ones, so there are only as many sandboxes as the waits call for.
+            tokio::task::yield_now().await;
+            while let Some(Ok((key, version, next))) = passes.try_join_next() {
+                queue.finish(&key, version, next);
+            }
+            continue;
+        }
         tokio::select! {
             () = leadership.changed() => {}
             Some(signal) = signals.recv() => queue.signal(signal),

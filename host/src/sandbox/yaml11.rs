@@ -30,7 +30,9 @@ pub fn parse(text: &str) -> Result<Value> {
                     | Event::MappingEnd)
         )
     };
-    let events = Parser::new_from_str_with_options(text, options! { emit_comments: false }).map(|event| Ok(event?.0)).filter(is_content);
+    let events = Parser::new_from_str_with_options(text, options! { emit_comments: false })
+        .map(|event| Ok(event?.0))
+        .filter(is_content);
     let mut reader = Reader { events, anchors: HashMap::new(), bytes: 0, deepest: 0 };
     let document = reader.node(0)?.unwrap_or_default();
     ensure!(reader.node(0)?.is_none_or(|it| it.is_null()), "it has more than one document");
@@ -143,7 +145,10 @@ mod tests {
     #[test]
     fn any_number_of_comments_may_stand_anywhere() {
         let text = format!("a:\n{0}  b:\n{0}  - c\n{0}", "  # off\n".repeat(5000));
-        assert_eq!([parse(&text).unwrap(), crate::text::yaml(&text).unwrap()], [(); 2].map(|()| json!({"a": {"b": ["c"]}})));
+        assert_eq!(
+            [parse(&text).unwrap(), crate::text::yaml(&text).unwrap()],
+            [(); 2].map(|()| json!({"a": {"b": ["c"]}}))
+        );
     }
 
     #[test]

@@ -16,6 +16,8 @@ play() {
   ansible-playbook --become -e "@$work/vars.json" "$@"
 }
 
+verdict() { printf 'capw: host %s failed in task "%s":\ncapw: %s\ncapw: %s' "${host%%]*}" "$task" "$1" "$2"; }
+
 # Passes the output on, and adds lines that say how far it is, and at the end what failed.
 follow() {
   play='' task='' ok=0 changed=0 failed=0 failure='' earlier='' last=''
@@ -30,11 +32,14 @@ follow() {
         ;;
       "ok: ["*) ok=$((ok + 1)) ;;
       "changed: ["*) changed=$((changed + 1)) ;;
+      # Some modules print their result over several lines.
+      '    "msg": '*) case $failure in *'=> {
+capw: ') failure=$(verdict "${line#*: }" '') ;; esac ;;
       "fatal: ["* | "failed: ["*)
         host=${line#*[} errors=
         case $line in *'"stderr": "'[!\"]*) errors=${line#*'"stderr": "'} errors=${errors%%'", "stderr_lines'*} ;; esac
         failed=$((failed + 1)) earlier=$failure line=${line##*'"msg": '}
-        failure=$(printf 'capw: host %s failed in task "%s":\ncapw: %s\ncapw: %s' "${host%%]*}" "$task" "${line%%'", "'*}" "$errors")
+        failure=$(verdict "${line%%'", "'*}" "$errors")
         ;;
       ...ignoring) failed=$((failed - 1)) failure=$earlier ;;
       ?*) last=$line ;;

@@ -9,14 +9,14 @@ use capw_sdk::{Object, Result, Stop, secret};
 pub enum Runner {
     Job,
     /// With the start of its runs' folder names.
-    Node(Target, String),
+    Node(Box<Target>, String),
 }
 
 impl Runner {
     pub fn of(this: &Object<AnsibleControlPlane>) -> Self {
         match &this.spec.runner.control_node {
             Some(node) => Self::Node(
-                Target { login: node.login(), jump: None, sudo: false, pinned_on: None },
+                Box::new(Target { login: node.login(), jump: None, sudo: false, pinned_on: None }),
                 format!("{}_ansible_", this.namespace),
             ),
             None => Self::Job,

@@ -53,6 +53,9 @@ fn claims(count: usize) -> Figures {
         ("capw_cpu_s", cpu_seconds(&capw)),
         ("capw_peak_mib", peak),
     ];
+    // Its connections end with it, which spares ending each session.
+    drop(capw);
+    println!("{count} hosts: {figures:.2?}");
     figures.map(|(name, value)| (format!("hosts_{count}_{name}"), value)).into()
 }
 
@@ -69,7 +72,7 @@ fn commands() -> Figures {
         ("plugin_inspect".into(), format!("plugin inspect {}", plugin("lxd"))),
         ("plugin_pack".into(), format!("plugin pack {}", plugin("lxd"))),
         ("plugin_install".into(), managing(format!("plugin install {} --yes", plugin("lxd")))),
-        ("plugin_list".into(), managing("plugin list".into())),
+        ("plugin_list".into(), "plugin list".into()),
         ("doctor".into(), "doctor".into()),
     ];
     for count in [5, 5000] {

@@ -43,7 +43,8 @@ pub fn cluster(world: &World, kind: &str, bootstrap_data: &str) {
     );
     world.patch(kind, "c/status", provisioned);
     // Its control plane never comes up, so no Node is looked for.
-    spec["controlPlaneRef"] = json!({"apiGroup": "controlplane.cluster.x-k8s.io", "kind": "KubeadmControlPlane", "name": "c"});
+    spec["controlPlaneRef"] =
+        json!({"apiGroup": "controlplane.cluster.x-k8s.io", "kind": "KubeadmControlPlane", "name": "c"});
     world.adopt_cluster(kind, spec);
     world.patch("Cluster", "c/status", json!({"status": {"initialization": {"infrastructureProvisioned": true}}}));
     world.cluster_secret("bootstrap", json!({"value": bootstrap_data}));

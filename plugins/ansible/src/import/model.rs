@@ -86,9 +86,10 @@ impl Model {
         for _ in 0..64 {
             let before = depths.clone();
             for (name, group) in &self.groups {
-                group.children.iter().for_each(|child| {
-                    _ = depths.insert(child, depths[child.as_str()].max(before[name.as_str()] + 1))
-                });
+                group
+                    .children
+                    .iter()
+                    .for_each(|child| _ = depths.insert(child, depths[child.as_str()].max(before[name.as_str()] + 1)));
             }
             if depths == before {
                 return Ok(depths);

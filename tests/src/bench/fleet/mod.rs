@@ -4,7 +4,7 @@ mod arena;
 mod idle;
 
 use super::stage::{self, bare_plane};
-use super::{Figures, median, publish, table};
+use super::{Figures, median, publish};
 use arena::{Arena, Provider};
 use capw_tests::Plane;
 use std::time::Duration;
@@ -33,8 +33,13 @@ const RATIOS: [(&str, &str, &str); 14] = [
 
 /// The median of alternating rounds.
 fn contest(case: &str, providers: usize, rounds: usize, run: impl Fn(Provider) -> Figures) -> Figures {
+    let shown = |&(provider, name): &(Provider, &str)| {
+        let figures = run(provider);
+        println!("{case}, {name}: {figures:.2?}");
+        figures
+    };
     let results: Vec<Vec<Figures>> =
-        (0..rounds).map(|_| ALL[..providers].iter().map(|it| run(it.0)).collect()).collect();
+        (0..rounds).map(|_| ALL[..providers].iter().map(shown).collect()).collect();
     let mut figures = Figures::new();
     for (provider, measures) in results[0].iter().enumerate() {
         for (measure, (name, _)) in measures.iter().enumerate() {
@@ -67,8 +72,7 @@ pub fn run() {
     // The last two leave many CRDs and more processes behind.
     let cases = std::env::var("CAPW_FLEET")
         .unwrap_or("10 1000 steady 10_slow 1000_slow steady_slow 10000 10000_slow idle core".into());
-    let shown = |case| Some(measure(case)).inspect(|figures| drop(table(case, figures)));
-    let figures: Figures = cases.split(' ').filter_map(shown).flatten().collect();
+    let figures: Figures = cases.split(' ').flat_map(measure).collect();
     let figure = |name: &str| figures.iter().find(|it| it.0 == name).map(|it| it.1);
     let ratios: Vec<_> =
         RATIOS.iter().filter_map(|(name, above, below)| Some((name, figure(above)? / figure(below)?))).collect();
