@@ -181,3 +181,20 @@ fn g7_g9_plugins_come_only_from_the_plugin_namespace_where_nothing_is_reconciled
     linger();
     assert!(world.plugins.get(kind, "inside")["status"].is_null() && world.get(PLUGIN, &stray).is_null());
 }
+
+#[test]
+fn g1_more_watches_than_one_connection_allows_hold_up_nothing() {
+    let (world, mut watches) = (World::empty(), Vec::new());
+    for _ in 0..250 {
+        let (client, scope) =
+            (world.client.clone(), capw::api::Scope { namespace: Some(world.namespace.clone()), labels: None });
+        let (sender, listed) = std::sync::mpsc::channel();
+        let watch = async move {
+            capw::api::watch_metadata(&client, &capw::api::Resource::secrets(), &scope, |_| _ = sender.send(())).await
+        };
+        watches.push(Api::block_on(async { tokio::spawn(watch).abort_handle() }));
+        listed.recv_timeout(PATIENCE).unwrap();
+    }
+    assert_eq!(world.create("ConfigMap", "a", json!({}))["kind"], "ConfigMap");
+    watches.iter().for_each(|it| it.abort());
+}

@@ -128,9 +128,10 @@ async fn run_watch<const METADATA: bool>(
     scope: &Scope,
     mut handle: impl FnMut(watcher::Event<Watched<METADATA>>),
 ) {
+    let connection = client.for_watch();
     let api = match &scope.namespace {
-        Some(namespace) => kube::Api::namespaced_with(client.0.clone(), namespace, resource),
-        None => kube::Api::all_with(client.0.clone(), resource),
+        Some(namespace) => kube::Api::namespaced_with((*connection).clone(), namespace, resource),
+        None => kube::Api::all_with((*connection).clone(), resource),
     };
     let config = watcher::Config { label_selector: scope.labels.clone(), ..Default::default() };
     let mut events = pin!(watcher(api, config));

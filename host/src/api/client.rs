@@ -1,4 +1,4 @@
-//! JSON requests to an API server, over one HTTP/2 connection.
+//! JSON requests to an API server, over HTTP/2.
 
 use crate::{interface::Failure, text};
 use http::{Method, Request, header};
@@ -7,11 +7,14 @@ use hyper::body::Bytes;
 use hyper_util::client::legacy::{self, connect::HttpConnector};
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use kube::client::{Body, ConfigExt};
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
+/// On one connection. An API server allows 100 streams, and a request past those waits for one to end.
+const WATCHES: usize = 64;
 const REPLY_BYTES: usize = 32 << 20;
 
 #[derive(Debug, thiserror::Error)]
@@ -44,11 +47,17 @@ impl From<Error> for Failure {
 }
 
 #[derive(Clone)]
-pub struct Client(pub(super) kube::Client);
+pub struct Client(Arc<Connections>);
+
+struct Connections {
+    for_requests: kube::Client,
+    for_watches: Mutex<Vec<Arc<kube::Client>>>,
+    open: Box<dyn Fn() -> kube::Client + Send + Sync>,
+}
 
 impl From<kube::Client> for Client {
     fn from(client: kube::Client) -> Self {
-        Self(client)
+        Self::opening(move || client.clone())
     }
 }
 
@@ -64,17 +73,33 @@ impl Client {
         if let Some(name) = config.tls_server_name.clone() {
             tls = tls.with_server_name_resolver(hyper_rustls::FixedServerNameResolver::new(name.try_into()?));
         }
-        let http = legacy::Client::builder(TokioExecutor::new())
-            .timer(TokioTimer::new())
-            .http2_keep_alive_interval(Duration::from_secs(20))
-            .build::<_, Body>(tls.enable_http1().enable_http2().wrap_connector(tcp));
-        let service = tower::ServiceBuilder::new()
+        let connector = tls.enable_http1().enable_http2().wrap_connector(tcp);
+        let layers = tower::ServiceBuilder::new()
             .layer(config.base_uri_layer())
             .option_layer(config.auth_layer()?)
             .layer(config.extra_headers_layer()?)
-            .map_err(tower::BoxError::from)
-            .service(http);
-        Ok(Self(kube::Client::new(service, config.default_namespace)))
+            .map_err(tower::BoxError::from);
+        Ok(Self::opening(move || {
+            let http = legacy::Client::builder(TokioExecutor::new())
+                .timer(TokioTimer::new())
+                .http2_keep_alive_interval(Duration::from_secs(20))
+                .build::<_, Body>(connector.clone());
+            kube::Client::new(layers.service(http), &config.default_namespace)
+        }))
+    }
+
+    fn opening(open: impl Fn() -> kube::Client + Send + Sync + 'static) -> Self {
+        Self(Arc::new(Connections { for_requests: open(), for_watches: Mutex::default(), open: Box::new(open) }))
+    }
+
+    /// A connection with room for one more watch, which is to hold it for as long as it lasts.
+    pub(super) fn for_watch(&self) -> Arc<kube::Client> {
+        let mut all = self.0.for_watches.lock();
+        all.iter().find(|it| Arc::strong_count(it) <= WATCHES).cloned().unwrap_or_else(|| {
+            let opened = Arc::new((self.0.open)());
+            all.push(opened.clone());
+            opened
+        })
     }
 
     /// The body of a PATCH is a merge patch.
@@ -139,7 +164,8 @@ impl Client {
             .body(body.map_or_else(Body::empty, |body| serde_json::to_vec(body).unwrap_or_default().into()))
             .map_err(|error| Error::transport(&error))?;
         let exchange = async {
-            let (head, body) = self.0.send(request).await.map_err(|error| Error::transport(&error))?.into_parts();
+            let (head, body) =
+                self.0.for_requests.send(request).await.map_err(|error| Error::transport(&error))?.into_parts();
             let body = Limited::new(body, REPLY_BYTES).collect().await.map_err(|error| Error::transport(&*error))?;
             Ok((head.status, body.to_bytes()))
         };

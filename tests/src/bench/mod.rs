@@ -50,7 +50,7 @@ fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 fn until(mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(1200), "it never came to that");
+        assert!(start.elapsed() < Duration::from_secs(600), "it never came to that");
         std::thread::sleep(Duration::from_millis(2));
     }
 }

@@ -38,8 +38,7 @@ fn contest(case: &str, providers: usize, rounds: usize, run: impl Fn(Provider) -
         println!("{case}, {name}: {figures:.2?}");
         figures
     };
-    let results: Vec<Vec<Figures>> =
-        (0..rounds).map(|_| ALL[..providers].iter().map(shown).collect()).collect();
+    let results: Vec<Vec<Figures>> = (0..rounds).map(|_| ALL[..providers].iter().map(shown).collect()).collect();
     let mut figures = Figures::new();
     for (provider, measures) in results[0].iter().enumerate() {
         for (measure, (name, _)) in measures.iter().enumerate() {
