@@ -151,6 +151,7 @@ build_bare() {
   mkdir -p "$IMAGES"
   archive "$bare" bare
 
+  # shellcheck disable=SC2317 # it is called by name
   pack() { tar -c "$@" | gzip -1; }
   name=containerd-1.6.20-linux-amd64.tar.gz
   release containerd/containerd 1.6.20 $name $name.sha256sum pack -C "$base/usr" bin/{containerd,containerd-shim-runc-v2,ctr}

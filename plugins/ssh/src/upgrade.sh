@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034 # it continues the preparation program, which has installed the new programs
+# shellcheck shell=sh disable=SC2034,SC2154 # it continues the preparation program, which has installed the new programs
 as_node() { kubectl --kubeconfig /etc/kubernetes/kubelet.conf --request-timeout 10s "$@"; }
 patiently() {
   deadline=$(($(date +%s) + 300))
