@@ -895,6 +895,9 @@ spec:
                       type: string
                     reason:
                       type: string
+                    retried:
+                      description: Whether the next attempt has begun.
+                      type: boolean
                   type: object
                 description: Why the last attempt to prepare each etcd host failed.
                 type: object
@@ -1362,6 +1365,9 @@ spec:
                     type: string
                   reason:
                     type: string
+                  retried:
+                    description: Whether the next attempt has begun.
+                    type: boolean
                 type: object
               version:
                 description: The Kubernetes version that preparation has installed.

@@ -14,6 +14,9 @@ use serde::{Deserialize, Serialize};
 pub struct Setback {
     reason: String,
     message: String,
+    /// Whether the next attempt has begun.
+    #[serde(default)]
+    retried: bool,
 }
 
 /// Marks the host, unless there is a finding.
@@ -57,7 +60,7 @@ fn twins(host: &Object<SshHost>, claim: &Claim) -> Result<Vec<String>> {
     Ok(findings)
 }
 
-/// Succeeds once the plan has. A run that fails is forgotten, so the next pass starts it again.
+/// Succeeds once the plan has. A run that fails is forgotten and started again only once the status has its failure.
 pub fn run(
     host: &Object<SshHost>,
     survey: &Survey,
@@ -69,8 +72,17 @@ pub fn run(
     let target = target(host);
     let run = match survey.runs.get(key) {
         Some(true) => Run::Ended(EndedRun { status: 0, log: String::new() }),
-        Some(false) => target.status(key)?,
-        None => plan()?.start(&target, key)?,
+        Some(false) if setback.as_ref().is_none_or(|it| it.retried) => target.status(key)?,
+        earlier => {
+            // The status may be behind, with the next attempt under way.
+            let has_failed = earlier.is_some()
+                && !matches!(target.status(key)?, Run::Running | Run::Ended(EndedRun { status: 0, .. }));
+            if has_failed {
+                target.forget(key)?;
+            }
+            setback.iter_mut().for_each(|it| it.retried = true);
+            plan()?.start(&target, key)?
+        }
     };
     match run {
         Run::Ended(EndedRun { status: 0, .. }) => {
@@ -78,10 +90,12 @@ pub fn run(
             Ok(())
         }
         Run::Ended(EndedRun { log, .. }) | Run::Interrupted(log) => {
-            target.forget(key)?;
             let Stop { reason, message, .. } = failure(&log);
-            let failed = setback
-                .insert(Setback { reason, message: format!("on SSHHost {}, {message}\nIt is tried again", host.name) });
+            let failed = setback.insert(Setback {
+                reason,
+                message: format!("on SSHHost {}, {message}\nIt is tried again", host.name),
+                retried: false,
+            });
             Err(Stop::retry(&failed.reason, &failed.message))
         }
         Run::NotStarted | Run::Running => Err(match setback {
