@@ -89,7 +89,7 @@ fn ic7_the_order_is_owner_finalizer_endpoint_status_and_deletion_ends_it() {
     world.event("c", "Ready");
     let writes = world.writes();
     assert_eq!(writes[0], "patch qqqq0clusters c");
-    assert_eq!(writes.iter().rfind(|write| write.contains("qqqq0")).unwrap(), "update qqqq0clusters/status c");
+    assert_eq!(writes.iter().rfind(|write| write.contains("qqqq0")).unwrap(), "patch qqqq0clusters/status c");
     world.delete_cluster("c");
     assert!(world.get(CLUSTER, "c").is_null() && world.calls("delete", "c") > 0);
 }

@@ -58,6 +58,23 @@ fn g13_an_object_that_is_deleted_for_a_move_has_nothing_destroyed() {
 }
 
 #[test]
+fn a_label_that_is_dropped_from_a_server_side_apply_goes_after_a_status_was_written() {
+    let world = World::probe(&[]);
+    world.create(ENTRY, "a", json!({}));
+    let entry = world.ready(ENTRY, "a");
+    let apply = |labels: Value| {
+        let metadata = json!({"name": "a", "labels": labels});
+        let applied = json!({"apiVersion": entry["apiVersion"], "kind": entry["kind"], "metadata": metadata});
+        world.kubectl("apply --server-side --field-manager gitops -f -").attempt(&applied.to_string()).unwrap();
+    };
+    apply(json!({"kept": "", "dropped": ""}));
+    world.patch(ENTRY, "a", script(json!([["wait", "a new status"]])));
+    world.says(ENTRY, "a", "Told");
+    apply(json!({"kept": ""}));
+    assert_eq!(world.get(ENTRY, "a")["metadata"]["labels"], json!({"kept": ""}));
+}
+
+#[test]
 fn all6_conditions_are_complete_and_ready_stays_true_to_the_end() {
     let world = World::probe(&[]);
     let spec = json!({"steps": [["condition", "Own"], ["condition", "Paused"]], "onDelete": [["wait", "draining"]]});

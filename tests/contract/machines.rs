@@ -27,7 +27,7 @@ fn im1_an_id_from_a_pattern_is_written_with_the_finalizer() {
     world.annotate(kind, "m", "cluster.x-k8s.io/paused", None);
     assert_eq!(world.ready(kind, "m")["spec"]["providerID"], format!("named://{}/c/m", world.namespace));
     world.event("m", "Ready");
-    assert_eq!(world.writes()[before..][..2], ["patch qqqq0namedmachines m", "update qqqq0namedmachines/status m"]);
+    assert_eq!(world.writes()[before..][..2], ["patch qqqq0namedmachines m", "patch qqqq0namedmachines/status m"]);
 }
 
 #[test]

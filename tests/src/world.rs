@@ -181,7 +181,7 @@ impl World {
         self.log().lines().filter(|it| it.contains(&object) && it.contains(&line)).count()
     }
 
-    /// capw's writes in this namespace as the API server saw them, such as `update sshhosts/status a`.
+    /// capw's writes in this namespace as the API server saw them, such as `patch sshhosts/status a`.
     pub fn writes(&self) -> Vec<String> {
         let audit = fs::read_to_string(self.plane.dir.join("audit.log")).unwrap();
         let ours = format!("\"namespace\":\"{}\"", self.namespace);

@@ -102,14 +102,18 @@ impl Client {
         })
     }
 
-    /// The body of a PATCH is a merge patch.
+    /// The body of a PATCH is a merge patch, or a list of JSON Patch operations.
     pub async fn send<T: DeserializeOwned>(
         &self,
         method: Method,
         path: &str,
         body: Option<&Value>,
     ) -> Result<T, Error> {
-        let content_type = if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
+        let content_type = match (&method, body) {
+            (&Method::PATCH, Some(Value::Array(_))) => "application/json-patch+json",
+            (&Method::PATCH, _) => "application/merge-patch+json",
+            _ => "application/json",
+        };
         serde_json::from_slice(&self.exchange(method, path, content_type, body).await?)
             .map_err(|it| Error::transport(&it))
     }

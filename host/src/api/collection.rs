@@ -28,22 +28,22 @@ impl Collection {
 
     pub async fn patch(&self, id: &Id, version: u64, mut patch: Value) -> Result<Arc<Object>, Error> {
         patch["metadata"]["resourceVersion"] = version.to_string().into();
-        self.write(Method::PATCH, self.resource.path(id), patch).await
+        self.write(self.resource.path(id), patch).await
     }
 
+    /// A PUT would have to repeat all the metadata: for what it leaves out, the API server forgets who manages it.
     pub async fn put_status(&self, object: &Object, status: Value) -> Result<Arc<Object>, Error> {
-        let mut body = json!({
-            "apiVersion": self.resource.api_version(),
-            "kind": self.resource.kind,
-            "metadata": {"name": object.id.name(), "resourceVersion": object.version.to_string()},
-        });
-        body["status"] = status;
-        self.write(Method::PUT, self.resource.path(&object.id) + "/status", body).await
+        let mut patch = json!([
+            {"op": "replace", "path": "/metadata/resourceVersion", "value": object.version.to_string()},
+            {"op": "add", "path": "/status"},
+        ]);
+        patch[1]["value"] = status;
+        self.write(self.resource.path(&object.id) + "/status", patch).await
     }
 
-    async fn write(&self, method: Method, path: String, body: Value) -> Result<Arc<Object>, Error> {
+    async fn write(&self, path: String, patch: Value) -> Result<Arc<Object>, Error> {
         let _turn = self.writes.acquire().await;
-        Ok(self.keep(self.client.send(method, &path, Some(&body)).await?))
+        Ok(self.keep(self.client.send(Method::PATCH, &path, Some(&patch)).await?))
     }
 
     fn keep(&self, object: Object) -> Arc<Object> {

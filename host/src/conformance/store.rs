@@ -57,14 +57,19 @@ impl Store {
             let is_apply = uri.query().is_some_and(|it| it.starts_with("fieldManager"));
             return if is_apply { Ok(self.create(plural, body)) } else { Err(404) };
         };
-        if body["metadata"].get("resourceVersion").is_some_and(|it| *it != present["metadata"]["resourceVersion"]) {
+        // The host's only JSON Patch is that of a status.
+        let (version, status) = match &body {
+            Value::Array(operations) => (operations[0].get("value"), operations[1].get("value")),
+            _ => (body["metadata"].get("resourceVersion"), None),
+        };
+        if version.is_some_and(|it| *it != present["metadata"]["resourceVersion"]) {
             return Err(409);
         }
-        match *method {
-            Method::GET => Ok(present),
-            Method::PUT => self.edit(plural, name, |object| object["status"] = body["status"].clone()).ok_or(404),
-            Method::PATCH => self.merge(plural, name, &body).ok_or(404),
-            Method::DELETE => Ok(json!(self.delete(plural, name))),
+        match (method, status) {
+            (&Method::GET, _) => Ok(present),
+            (&Method::PATCH, Some(status)) => self.edit(plural, name, |it| it["status"] = status.clone()).ok_or(404),
+            (&Method::PATCH, None) => self.merge(plural, name, &body).ok_or(404),
+            (&Method::DELETE, _) => Ok(json!(self.delete(plural, name))),
             _ => Err(405),
         }
     }
