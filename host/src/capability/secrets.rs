@@ -59,7 +59,7 @@ impl Secret {
     /// The one way that it may be used, if it names a server. A shared Secret must.
     pub fn way(&self) -> Result<Option<Way>, Failure> {
         match self.text("server") {
-            Some(url) => Way::parse(&url, self.text("proxy").as_deref()).map(Some),
+            Some(url) => Way::parse(&url, self.text("proxy").as_deref()).map(|(way, _)| Some(way)),
             None if self.is_shared() => Err(self.lacks("server")),
             None => Ok(None),
         }

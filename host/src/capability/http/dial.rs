@@ -1,6 +1,6 @@
 //! Makes each connection of a pooled client, to an address that policy allows (G6).
 
-use super::origin::Origin;
+use super::origin::{Origin, Way};
 use super::route::Route;
 use super::tls;
 use crate::capability::policy::{Policy, resolve};
@@ -31,20 +31,20 @@ pub fn unreachable(server: &Origin, problem: impl Display) -> Failure {
 
 impl Dialler {
     pub fn new(policy: Arc<Policy>, route: Route) -> Result<Self, Failure> {
-        let config = route.origin.is_tls().then(|| tls::config(&route.trust, route.identity.as_ref())).transpose();
+        let config = route.way.server.is_tls().then(|| tls::config(&route.trust, route.identity.as_ref())).transpose();
         let config = config.map_err(|error| {
-            Failure::passing("SecretInvalid", format!("TLS to {} cannot be set up: {error:#}", route.origin))
+            Failure::passing("SecretInvalid", format!("TLS to {} cannot be set up: {error:#}", route.way.server))
         })?;
         Ok(Self { policy, route: Arc::new(route), tls: config.map(|config| Arc::new(config).into()) })
     }
 
     pub async fn connect(self) -> Result<Stream, Failure> {
-        let silent = |_| unreachable(&self.route.origin, format!("silent for {PATIENCE:?}"));
+        let silent = |_| unreachable(&self.route.way.server, format!("silent for {PATIENCE:?}"));
         tokio::time::timeout(PATIENCE, self.open()).await.map_err(silent)?
     }
 
     async fn open(&self) -> Result<Stream, Failure> {
-        let Route { origin, proxy, .. } = &*self.route;
+        let Way { server: origin, proxy } = &self.route.way;
         let mut io = self.transport(proxy.as_ref().unwrap_or(origin)).await?;
         let (Some(tls), Some(place)) = (&self.tls, origin.place()) else {
             return Ok(Stream { io, is_to_proxy: proxy.is_some(), fingerprint: None });
@@ -83,7 +83,12 @@ impl Dialler {
         if let Some(login) = &self.route.proxy_login {
             tunnel = tunnel.with_auth(login.clone());
         }
-        Ok(tunnel.oneshot(uri(&self.route.origin)).await.map_err(|error| unreachable(proxy, error))?.into_inner().io)
+        Ok(tunnel
+            .oneshot(uri(&self.route.way.server))
+            .await
+            .map_err(|error| unreachable(proxy, error))?
+            .into_inner()
+            .io)
     }
 }
 

@@ -115,7 +115,7 @@ impl Session {
         headers.entry(header::USER_AGENT).or_insert(HeaderValue::from_static("capw"));
         headers.extend(destination.credentials);
 
-        let origin = destination.route.origin.clone();
+        let origin = destination.route.way.server.clone();
         let built = http::Request::builder()
             .method(wanted.method.as_str())
             .uri(format!("{}{}{}", origin.base(), destination.prefix, wanted.path))

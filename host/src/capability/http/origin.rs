@@ -13,21 +13,22 @@ pub enum Origin {
 }
 
 /// A proxy sees, or can stand in for, all that goes through it, so it is as much a credential's destination as the server.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Way {
     pub server: Origin,
     pub proxy: Option<Origin>,
 }
 
 impl Way {
-    pub fn parse(url: &str, proxy: Option<&str>) -> Result<Self, Failure> {
-        Ok(Self { server: Origin::parse(url)?.0, proxy: proxy.map(Origin::parse).transpose()?.map(|(proxy, _)| proxy) })
+    /// Also returns the path that comes before each request's own.
+    pub fn parse(url: &str, proxy: Option<&str>) -> Result<(Self, String), Failure> {
+        let (server, prefix) = Origin::parse(url)?;
+        Ok((Self { server, proxy: proxy.map(Origin::parse).transpose()?.map(|(proxy, _)| proxy) }, prefix))
     }
 }
 
 impl Origin {
-    /// Also returns the path that comes before each request's own.
-    pub fn parse(url: &str) -> Result<(Self, String), Failure> {
+    fn parse(url: &str) -> Result<(Self, String), Failure> {
         let url = url.trim();
         let refuse = |problem: &str| Failure::lasting("InvalidURL", format!("the URL {url:?} {problem}"));
         if let Some(path) = url.strip_prefix("unix://") {

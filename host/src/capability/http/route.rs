@@ -18,8 +18,7 @@ const IDENTITIES: [(&str, &str); 2] = [("tls.crt", "tls.key"), ("client-crt", "c
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Route {
     pub namespace: String,
-    pub origin: Origin,
-    pub proxy: Option<Origin>,
+    pub way: Way,
     pub proxy_login: Option<HeaderValue>,
     pub trust: Trust,
     pub identity: Option<Identity>,
@@ -35,11 +34,10 @@ pub struct Destination {
 impl Session {
     pub(super) async fn destination(&mut self, server: &Server) -> Result<Destination, Failure> {
         self.admit_with("http")?;
-        let (origin, prefix) = Origin::parse(&server.url)?;
-        let way = Way::parse(&server.url, server.proxy.as_deref())?;
+        let (way, prefix) = Way::parse(&server.url, server.proxy.as_deref())?;
         self.allow_way(&way)?;
-        let (namespace, proxy) = (self.namespace().into(), way.proxy.clone());
-        let mut route = Route { namespace, origin, proxy, proxy_login: None, trust: Trust::Any, identity: None };
+        let namespace = self.namespace().into();
+        let mut route = Route { namespace, way, proxy_login: None, trust: Trust::Any, identity: None };
         let mut credentials = HeaderMap::new();
 
         let secret = match &server.secret {
@@ -48,10 +46,10 @@ impl Session {
             None => return Err(invalid("credentials need a Secret")),
         };
         if let Some(secret) = &secret {
-            if secret.way()?.is_some_and(|own| own != way) {
+            if secret.way()?.is_some_and(|own| own != route.way) {
                 let message = format!(
                     "Secret {} is for its own server and proxy, and not for this way to {}",
-                    secret.name, route.origin
+                    secret.name, route.way.server
                 );
                 return Err(Failure::lasting("Denied", message));
             }
@@ -60,7 +58,7 @@ impl Session {
                 credentials.append(name, value);
             }
         }
-        if route.origin.is_tls() {
+        if route.way.server.is_tls() {
             // In a tunnel it would reach the server, and not the proxy.
             route.proxy_login = credentials.remove(PROXY_AUTHORIZATION);
             route.trust = self.trust(&route, server).await?;
