@@ -204,7 +204,7 @@ impl<'a> Converger<'a> {
             ssh::Run::NotStarted | ssh::Run::Running => {
                 roster.run = Some(Task { has_started: true, ..task.clone() });
                 this.commit(Some(roster.clone()))?;
-                recheck_after(Duration::from_secs(1));
+                recheck_after(self.runner.poll_delay());
                 let progress = run::progress(&log).or(log.starts_with("its Pod").then_some(&log)).unwrap_or("starting");
                 return Err(Stop::waiting(task.step.reason(), format!("run {}: {progress}", roster.runs)));
             }

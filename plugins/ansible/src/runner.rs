@@ -5,6 +5,7 @@ use crate::run::Run;
 use capw_sdk::jobs::{self, Job, SecretFile};
 use capw_sdk::ssh::{self, Program, Target};
 use capw_sdk::{Object, Result, Stop, secret};
+use std::time::Duration;
 
 pub enum Runner {
     Job,
@@ -61,6 +62,11 @@ impl Runner {
             Self::Job => jobs::status(key),
             Self::Node(node, _) => node.status(key),
         }
+    }
+
+    /// The host tells of the end of a run on a control node, which is asked only for its progress.
+    pub fn poll_delay(&self) -> Duration {
+        Duration::from_secs(if matches!(self, Self::Job) { 1 } else { 5 })
     }
 
     /// Where the whole log can be had, and its end.

@@ -5,7 +5,7 @@ use capw_tests::playbooks::{CONTROL_PLANE, GRANTS};
 use capw_tests::{Host, Plane, World, condition, json};
 use std::{fs, thread::sleep, time::Duration};
 
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 const TASKS: usize = 60;
 
 pub fn run() {
