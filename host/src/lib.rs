@@ -27,6 +27,7 @@ pub mod cli;
 pub mod cloud_config;
 pub mod conformance;
 pub mod contract;
+mod heap;
 pub mod interface;
 pub mod lease;
 pub mod metrics;

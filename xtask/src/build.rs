@@ -16,13 +16,28 @@ pub fn tools() -> Result<PathBuf> {
     Ok(target().join("debug/xtask-tools"))
 }
 
-pub fn dist(lab: &Lab) -> Result<()> {
+#[derive(Clone, Copy)]
+pub enum Profile {
+    /// Shares its dependencies with the suites.
+    Quick,
+    /// Optimized as a whole, which takes minutes more after each change.
+    Shipped,
+}
+
+pub fn with_driver() -> Result<()> {
+    cargo(&format!("build {PACKAGES}")).run()
+}
+
+pub fn dist(lab: &Lab, profile: Profile) -> Result<()> {
     step("building capw");
-    cargo(&format!("build {PACKAGES}")).run()?;
+    let built = match profile {
+        Profile::Quick => with_driver().map(|()| "release/capw")?,
+        Profile::Shipped => cargo("build --profile dist --locked --package capw").run().map(|()| "dist/capw")?,
+    };
     let dist = root().join("dist");
     fs::create_dir_all(dist.join("plugins"))?;
     // A running program's file cannot be written, but it can be replaced.
-    fs::copy(target().join("release/capw"), dist.join("capw.new"))?;
+    fs::copy(target().join(built), dist.join("capw.new"))?;
     fs::rename(dist.join("capw.new"), dist.join("capw"))?;
 
     for name in BUNDLED {

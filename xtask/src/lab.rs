@@ -164,7 +164,7 @@ impl Lab {
     fn up_with_hosts(&self, more_minutes: u32) -> Result<()> {
         self.check(FOR_HOSTS)?;
         self.say_how_long(more_minutes);
-        build::dist(self)?;
+        build::dist(self, build::Profile::Quick)?;
         self.up(&["node"])?;
         (2..=4).try_for_each(|number| self.exec("lab-host").args(["start", &number.to_string()]).run())
     }

@@ -7,6 +7,7 @@ mod shell;
 mod suites;
 
 use anyhow::Result;
+use build::Profile;
 use clap::{Parser, Subcommand};
 use lab::Lab;
 use std::process::ExitCode;
@@ -75,8 +76,8 @@ fn run(task: Task) -> Result<()> {
         Task::Test { suite, arguments } => suites::test(&lab, suite, &arguments),
         Task::Bench { benchmark } => suites::bench(&lab, benchmark),
         Task::Lint => lab.lint(),
-        Task::Dist => build::dist(&lab),
-        Task::Crds => build::dist(&lab).and_then(|()| build::write_crds()),
+        Task::Dist => build::dist(&lab, Profile::Shipped),
+        Task::Crds => build::dist(&lab, Profile::Quick).and_then(|()| build::write_crds()),
         Task::Lab(LabTask::Up) => lab.up_for_use(),
         Task::Lab(LabTask::Down) => lab.down(),
         Task::Lab(LabTask::Exec { command }) => Err(lab.become_command(&command)),

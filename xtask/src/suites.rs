@@ -1,6 +1,6 @@
 //! The suites and the benchmarks, and what each needs first.
 
-use crate::build;
+use crate::build::{self, Profile};
 use crate::lab::{FOR_HOSTS, FOR_LANGUAGES, Lab, is_root};
 use crate::shell::{Run, cargo, root, step};
 use anyhow::Result;
@@ -95,9 +95,9 @@ fn name(value: impl ValueEnum) -> String {
     value.to_possible_value().expect("none is skipped").get_name().into()
 }
 
-fn prepare(lab: &Lab, with_hosts: bool, with_languages: bool) -> Result<()> {
+fn prepare(lab: &Lab, profile: Profile, with_hosts: bool, with_languages: bool) -> Result<()> {
     lab.check(&[if with_hosts { FOR_HOSTS } else { &[] }, if with_languages { FOR_LANGUAGES } else { &[] }].concat())?;
-    build::dist(lab)?;
+    build::dist(lab, profile)?;
     build::probe(lab)?;
     lab.fetch_management()?;
     lab.fetch(&["debian"])
@@ -118,7 +118,7 @@ pub fn test(lab: &Lab, only: Option<Suite>, arguments: &[String]) -> Result<()> 
     let skips_lab = only.is_none() && !is_root();
     suites.retain(|&suite| !(skips_lab && suite.needs_root()));
     if only != Some(Suite::Unit) {
-        prepare(lab, suites.iter().any(|suite| suite.needs_root()), only == Some(Suite::Authors))?;
+        prepare(lab, Profile::Quick, suites.iter().any(|suite| suite.needs_root()), only == Some(Suite::Authors))?;
     }
     for suite in suites {
         step(&format!("suite {}", name(suite)));
@@ -146,16 +146,17 @@ pub fn test(lab: &Lab, only: Option<Suite>, arguments: &[String]) -> Result<()> 
 pub fn record(lab: &Lab, plugin: Suite) -> Result<()> {
     let name = name(plugin);
     anyhow::ensure!(build::recording(&name).exists(), "{name} is not a plugin that has a recording");
-    prepare(lab, true, false)?;
+    prepare(lab, Profile::Quick, true, false)?;
     run(lab, plugin.filesystems(false), &["CAPW_FORM=full"], &build::suite(&name)?, &["it_conforms".into()])?;
     fs::copy(root().join(format!("target/{name}.recording")), build::recording(&name))?;
-    build::dist(lab)
+    build::dist(lab, Profile::Quick)
 }
 
 pub fn bench(lab: &Lab, only: Option<Benchmark>) -> Result<()> {
     let benchmarks = only.map_or(Benchmark::value_variants().to_vec(), |benchmark| vec![benchmark]);
     let has_hosts = |benchmark: &Benchmark| !benchmark.filesystems().is_empty();
-    prepare(lab, benchmarks.iter().any(has_hosts), benchmarks.contains(&Benchmark::Authors))?;
+    prepare(lab, Profile::Shipped, benchmarks.iter().any(has_hosts), benchmarks.contains(&Benchmark::Authors))?;
+    build::with_driver()?;
     for benchmark in benchmarks {
         step(&format!("benchmark {}", name(benchmark)));
         if benchmark == Benchmark::Fleet {
@@ -170,7 +171,7 @@ pub fn bench(lab: &Lab, only: Option<Benchmark>) -> Result<()> {
 pub fn light_demo(lab: &Lab) -> Result<()> {
     lab.check(&[])?;
     lab.say_how_long(1);
-    build::dist(lab)?;
+    build::dist(lab, Profile::Quick)?;
     lab.fetch_management()?;
     run(lab, &[], &[], &build::driver(), &["demo".into()])
 }

@@ -10,6 +10,8 @@ use std::{borrow::Cow, pin::pin, sync::Arc, time::Duration};
 use tokio::sync::watch;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(25);
+/// A page is in memory several times over while it is read.
+const PAGE: u32 = 250;
 
 /// Which objects of a kind to watch.
 #[derive(Clone, Default)]
@@ -133,7 +135,7 @@ async fn run_watch<const METADATA: bool>(
         Some(namespace) => kube::Api::namespaced_with((*connection).clone(), namespace, resource),
         None => kube::Api::all_with((*connection).clone(), resource),
     };
-    let config = watcher::Config { label_selector: scope.labels.clone(), ..Default::default() };
+    let config = watcher::Config { label_selector: scope.labels.clone(), page_size: Some(PAGE), ..Default::default() };
     let mut events = pin!(watcher(api, config));
     let mut pause = FIRST_PAUSE;
     while let Some(event) = events.next().await {

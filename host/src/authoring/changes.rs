@@ -15,7 +15,7 @@ pub struct Changes {
 
 pub fn between(old: &Loaded, new: &Loaded) -> Changes {
     let spec_in = |plugin: &Loaded, kind: &str| {
-        let (_, crd) = plugin.kinds.iter().find(|(served, _)| served.resource.kind == kind)?;
+        let (_, crd) = plugin.kinds_with_crds().into_iter().find(|(served, _)| served.resource.kind == kind)?;
         Some(crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"].clone())
     };
     let mut breaking = Vec::new();

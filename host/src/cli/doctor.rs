@@ -115,7 +115,7 @@ impl Doctor {
                     }
                 };
             let earlier = findings.len();
-            for (served, _) in &loaded.kinds {
+            for served in &loaded.kinds {
                 let crd: Option<api::Object> = client.get(&served.resource.crd_path()).await?;
                 if let Some(owner) = crd.as_ref().map(|it| it.label(keys::OWNER)).filter(|owner| *owner != Some(name)) {
                     let holder = owner.map_or("another provider".into(), |plugin| format!("plugin {plugin}"));

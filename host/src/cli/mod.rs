@@ -49,7 +49,10 @@ pub fn main() -> ExitCode {
         Some("compile") => crate::sandbox::compile_as_child(),
         Some("translate") => crate::cloud_config::translate_as_child(),
         _ => match Command::parse() {
-            Command::Run(command) => block_on(command.run()),
+            Command::Run(command) => {
+                crate::heap::configure();
+                block_on(command.run())
+            }
             Command::Plugin(command) => block_on(command.run()),
             Command::Import(command) => block_on(command.run()),
             Command::Doctor(command) => block_on(command.run()),

@@ -3,7 +3,7 @@
 use super::{Management, PluginNamespace, parse_label};
 use crate::contract::{Capi, Host};
 use crate::lease::{Elector, Leadership, Share};
-use crate::{api::Client, child::Children, metrics, registry::Registry, server::Server};
+use crate::{api::Client, child::Children, heap, metrics, registry::Registry, server::Server};
 use anyhow::{Result, ensure};
 use futures::future::OptionFuture;
 use std::{net::SocketAddr, sync::atomic::Ordering::Relaxed};
@@ -91,6 +91,7 @@ impl Run {
             let become_ready = async {
                 registry.loaded().await;
                 server.iter().for_each(|it| it.is_ready.store(true, Relaxed));
+                heap::keep_trimmed().await;
             };
             let (elections, requests) = (elector.as_ref().map(Elector::run), server.as_ref().map(Server::run));
             tokio::join!(registry.run(), become_ready, OptionFuture::from(elections), OptionFuture::from(requests));

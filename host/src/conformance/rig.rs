@@ -90,7 +90,7 @@ impl<'a> Rig<'a> {
             [&object["kind"], &object["metadata"]["name"]].map(|it| it.as_str().unwrap_or_default().to_owned());
         let described = self.plugin.description.kinds.iter().find(|it| it.name == kind);
         let (Some(described), Some((served, crd))) =
-            (described, self.plugin.kinds.iter().find(|it| it.0.resource.kind == kind))
+            (described, self.plugin.kinds_with_crds().into_iter().find(|it| it.0.resource.kind == kind))
         else {
             ensure!(
                 matches!(&*kind, "Secret" | "ConfigMap"),
@@ -297,7 +297,7 @@ impl<'a> Rig<'a> {
                 tape: self.tape.clone(),
             }),
             limits: config.limits,
-            kinds: self.plugin.kinds.iter().map(|(served, _)| served.clone()).collect(),
+            kinds: self.plugin.kinds.clone(),
             settings: config.settings(description),
             policy: Policy {
                 plugin: description.name.clone(),

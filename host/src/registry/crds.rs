@@ -28,7 +28,7 @@ struct Write {
 }
 
 /// Changes none unless the API server would take all, and returns when all are served.
-pub async fn install(client: &Client, crds: &[&Value], mode: Mode<'_>) -> Result<(), Failure> {
+pub async fn install(client: &Client, crds: &[Value], mode: Mode<'_>) -> Result<(), Failure> {
     let plans = try_join_all(crds.iter().map(|crd| plan(client, crd, mode))).await?;
     for query in ["?dryRun=All", ""] {
         let writes = plans

@@ -24,7 +24,7 @@ const RETRY: Duration = Duration::from_secs(5);
 pub struct Loaded {
     pub digest: String,
     pub description: Description,
-    pub kinds: Vec<(Served, Value)>,
+    pub kinds: Vec<Served>,
     pub compiled: Compiled,
 }
 
@@ -34,11 +34,21 @@ impl Loaded {
         sandbox.link::<Observed>(&compiled, Limits::default())?;
         let description = sandbox.describe(&compiled).await?;
         ensure!(description.version.len() <= 64, "the plugin's version is over 64 bytes");
-        Ok(Self { digest: digest(wasm), kinds: served_kinds(&description)?, description, compiled })
+        let kinds = served_kinds(&description)?.into_iter().map(|(served, _)| served).collect();
+        Ok(Self { digest: digest(wasm), kinds, description, compiled })
     }
 
-    fn granted<'a>(&'a self, kinds: &'a [String]) -> impl Iterator<Item = &'a (Served, Value)> {
-        self.kinds.iter().filter(|(served, _)| kinds.contains(&served.plugins_kind))
+    /// CRDs are made anew when needed, since they would be most of what an idle plugin holds.
+    pub fn kinds_with_crds(&self) -> Vec<(Served, Value)> {
+        served_kinds(&self.description).expect("they were made when it was loaded")
+    }
+
+    fn crds(&self, kinds: &[String]) -> Vec<Value> {
+        self.kinds_with_crds().into_iter().filter(|it| kinds.contains(&it.0.plugins_kind)).map(|it| it.1).collect()
+    }
+
+    fn granted<'a>(&'a self, kinds: &'a [String]) -> impl Iterator<Item = &'a Served> {
+        self.kinds.iter().filter(|served| kinds.contains(&served.plugins_kind))
     }
 }
 
@@ -149,7 +159,7 @@ impl Keeper {
     ) -> Result<(Arc<Loaded>, Vec<String>), Failure> {
         let loaded = self.load(source).await?;
         let kinds = kinds.ok_or_else(|| self.ungranted(&loaded, &[]))?;
-        let crds: Vec<&Value> = loaded.granted(kinds).map(|(_, crd)| crd).collect();
+        let crds = loaded.crds(kinds);
         let mode = Mode::Upgrade {
             plugin: &self.name,
             digest: &loaded.digest,
@@ -171,7 +181,7 @@ impl Keeper {
         {
             let mut kept = package::kinds(&last_good).unwrap_or_default();
             kept.retain(|kind| kinds.as_ref().is_none_or(|kinds| kinds.contains(kind)));
-            let crds: Vec<&Value> = loaded.granted(&kept).map(|(_, crd)| crd).collect();
+            let crds = loaded.crds(&kept);
             match crds::install(&self.registry.host.client, &crds, Mode::Restore).await {
                 Ok(()) => self.serve(loaded, kept, config).await,
                 Err(lost) if lost.reason == "KindTaken" => self.stop().await,
@@ -266,7 +276,7 @@ impl Keeper {
                 sandbox.link::<Observed>(&loaded.compiled, config.limits).expect("it linked when it was loaded"),
             ),
             limits: config.limits,
-            kinds: loaded.granted(&kinds).map(|(served, _)| served.clone()).collect(),
+            kinds: loaded.granted(&kinds).cloned().collect(),
             settings: config.settings(&loaded.description),
             policy: Policy {
                 plugin: self.name.clone(),

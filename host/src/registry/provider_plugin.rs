@@ -68,7 +68,7 @@ fn crd() -> Value {
 
 pub async fn install_crd(client: &Client) -> anyhow::Result<()> {
     let install =
-        async || crds::install(client, &[&crd()], Mode::Upgrade { plugin: "", digest: "", may_prune: true }).await;
+        async || crds::install(client, &[crd()], Mode::Upgrade { plugin: "", digest: "", may_prune: true }).await;
     // Another replica may be creating it at this moment.
     if install().await.is_err() {
         install().await.map_err(|failure| anyhow::anyhow!(failure.message))?;

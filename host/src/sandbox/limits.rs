@@ -4,7 +4,7 @@ use crate::interface::Failure;
 use anyhow::{Context, Result, bail};
 use std::fmt::Display;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 /// So much of each call's memory is outside the shared budgets, so that small calls always run.
@@ -105,22 +105,34 @@ impl Budget {
     }
 }
 
+/// Whether a call's memory has grown past what is uncounted.
+#[derive(Clone, Default)]
+pub struct Largeness(Arc<AtomicBool>);
+
+impl Largeness {
+    pub fn holds(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+}
+
 /// One call's share of its plugin's budget and of the host's.
 pub struct Memory {
     limit: usize,
     budgets: [Arc<Budget>; 2],
     counted: usize,
     pub size: usize,
+    pub largeness: Largeness,
 }
 
 impl Memory {
     pub fn new(limit: usize, budgets: [Arc<Budget>; 2]) -> Self {
-        Self { limit, budgets, counted: 0, size: 0 }
+        Self { limit, budgets, counted: 0, size: 0, largeness: Largeness::default() }
     }
 }
 
-impl wasmtime::ResourceLimiter for Memory {
-    fn memory_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+#[async_trait::async_trait]
+impl wasmtime::ResourceLimiterAsync for Memory {
+    async fn memory_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
         if desired > self.limit {
             return Err(Limits::exceeded("memory", format!("{} KiB", self.limit >> 10)).into());
         }
@@ -142,11 +154,15 @@ impl wasmtime::ResourceLimiter for Memory {
             )
             .into());
         }
+        // The meter must know before the guest touches its new memory.
+        if !self.largeness.0.swap(true, Relaxed) {
+            tokio::task::yield_now().await;
+        }
         Ok(true)
     }
 
     /// The pool fixes how large a table can be.
-    fn table_growing(&mut self, _: usize, _: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+    async fn table_growing(&mut self, _: usize, _: usize, _: Option<usize>) -> wasmtime::Result<bool> {
         Ok(true)
     }
 }
@@ -162,18 +178,19 @@ impl Drop for Memory {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use wasmtime::ResourceLimiter;
+    use wasmtime::ResourceLimiterAsync;
 
-    #[test]
-    fn calls_share_a_budget_and_give_it_back() {
+    #[tokio::test]
+    async fn calls_share_a_budget_and_give_it_back() {
         let budgets = [Budget::new(10 << 20), Budget::new(100 << 20)];
         let call = || Memory::new(64 << 20, budgets.clone());
         let mut first = call();
-        assert!(first.memory_growing(0, 10 << 20, None).unwrap());
-        assert!(format!("{:?}", call().memory_growing(0, 10 << 20, None).unwrap_err()).contains("totalMemory"));
-        assert!(call().memory_growing(0, UNCOUNTED, None).unwrap());
+        assert!(first.memory_growing(0, 10 << 20, None).await.unwrap());
+        assert!(format!("{:?}", call().memory_growing(0, 10 << 20, None).await.unwrap_err()).contains("totalMemory"));
+        assert!(call().memory_growing(0, UNCOUNTED, None).await.unwrap());
+        assert!(first.largeness.holds() && !call().largeness.holds());
         drop(first);
-        assert!(call().memory_growing(0, 10 << 20, None).unwrap());
+        assert!(call().memory_growing(0, 10 << 20, None).await.unwrap());
     }
 
     #[test]

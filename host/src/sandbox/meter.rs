@@ -1,9 +1,10 @@
 //! Shares the processor between calls, and counts what each uses.
 
+use super::limits::Largeness;
 use rustix::time::{ClockId, clock_gettime};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::{pin::pin, task::Poll, thread, time::Duration};
+use std::{future::poll_fn, pin::pin, task::Poll, thread, time::Duration};
 use tokio::sync::Semaphore;
 use wasmtime::Engine;
 
@@ -44,15 +45,20 @@ impl Clock {
         used: &mut Duration,
         limit: Duration,
         heavy_turn: &Semaphore,
+        largeness: &Largeness,
     ) -> Option<T> {
         let mut call = pin!(call);
         loop {
-            let turn = if *used > HEAVY { heavy_turn.acquire().await.ok() } else { None };
+            let turn = if *used > HEAVY || largeness.holds() { heavy_turn.acquire().await.ok() } else { None };
             self.running.fetch_add(1, SeqCst);
             self.ticker.unpark();
-            let before = thread_time();
-            let polled = futures::poll!(call.as_mut());
-            *used += thread_time() - before;
+            let polled = poll_fn(|context| {
+                let before = thread_time();
+                let polled = aside_if(largeness, || call.as_mut().poll(context));
+                *used += thread_time() - before;
+                Poll::Ready(polled)
+            })
+            .await;
             self.running.fetch_sub(1, SeqCst);
             drop(turn);
             match polled {
@@ -62,6 +68,12 @@ impl Clock {
             }
         }
     }
+}
+
+/// One instruction can fill or copy all of a large memory, and cannot be interrupted. So the runtime's other tasks move
+/// to another thread meanwhile.
+pub fn aside_if<T>(largeness: &Largeness, work: impl FnOnce() -> T) -> T {
+    if largeness.holds() { tokio::task::block_in_place(work) } else { work() }
 }
 
 fn thread_time() -> Duration {

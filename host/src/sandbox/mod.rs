@@ -19,7 +19,7 @@ use crate::interface::importer::Imported;
 use crate::interface::{self, Capabilities, Description, Failure, Plugin, PluginPre, Report, Request};
 use anyhow::{Context, Result, bail};
 use guest::Guest;
-use limits::Budget;
+use limits::{Budget, Largeness};
 use meter::Clock;
 use std::{sync::Arc, time::Duration};
 use tokio::sync::Semaphore;
@@ -75,7 +75,7 @@ impl Sandbox {
             .linear_memory_keep_resident(256 << 10)
             .table_keep_resident(16 << 10)
             .pagemap_scan(wasmtime::Enabled::Auto);
-        let engine = Engine::new(code_config().allocation_strategy(pool))?;
+        let engine = Engine::new(code_config().enable_compiler(false).allocation_strategy(pool))?;
         Ok(Arc::new(Self {
             clock: Clock::start(&engine),
             engine,
@@ -102,7 +102,7 @@ impl Sandbox {
 
     /// With every capability a trap.
     fn powerless(self: &Arc<Self>, compiled: &Compiled) -> Result<Runner<()>> {
-        let mut linker = self.linker::<()>()?;
+        let mut linker = self.linker::<()>(compiled)?;
         // wasmtime's own way to do this would also replace each WASI import of another patch version.
         let is_capability = |name: &str| {
             name.strip_prefix("capw:provider/").is_some_and(|it| !it.starts_with("log@") && !it.starts_with("formats@"))
@@ -134,7 +134,7 @@ impl Sandbox {
             return Ok(Ok(None));
         };
         let runner = self.powerless(compiled)?;
-        let mut store = runner.store(());
+        let (mut store, largeness) = runner.store(());
         let call = async {
             let instance = runner.plugin.instance_pre().instantiate_async(&mut store).await?;
             instance
@@ -142,7 +142,7 @@ impl Sandbox {
                 .call_async(&mut store, (file, name))
                 .await
         };
-        match runner.within_limits(call).await.0 {
+        match runner.within_limits(call, &largeness).await.0 {
             Ok((imported,)) => Ok(imported),
             Err(error) => bail!("{}", store.data().explain(error, &runner.limits).message),
         }
@@ -150,17 +150,17 @@ impl Sandbox {
 
     pub async fn describe(self: &Arc<Self>, compiled: &Compiled) -> Result<Description> {
         let runner = self.powerless(compiled)?;
-        let mut store = runner.store(());
+        let (mut store, largeness) = runner.store(());
         let call =
             async { runner.instantiate(&mut store).await?.capw_provider_provider().call_describe(&mut store).await };
-        match runner.within_limits(call).await.0 {
+        match runner.within_limits(call, &largeness).await.0 {
             Ok(description) => Ok(description),
             Err(error) => bail!("describe failed: {}", store.data().explain(error, &runner.limits).message),
         }
     }
 
     pub fn link<C: Capabilities>(self: &Arc<Self>, compiled: &Compiled, limits: Limits) -> Result<Runner<C>> {
-        let mut linker = self.linker::<C>()?;
+        let mut linker = self.linker::<C>(compiled)?;
         let capabilities: fn(&mut Guest<C>) -> &mut C = |guest| &mut guest.capabilities;
         macro_rules! link {
             ($($interface:ident, backend: $backend:literal $functions:tt)*) => {
@@ -171,9 +171,12 @@ impl Sandbox {
         self.runner(&linker, compiled, limits)
     }
 
-    fn linker<C: Send>(&self) -> Result<Linker<Guest<C>>> {
+    fn linker<C: Send>(&self, compiled: &Compiled) -> Result<Linker<Guest<C>>> {
         let mut linker = Linker::new(&self.engine);
-        wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        // Most plugins import none of it, and its code is then never paged in.
+        if compiled.component.component_type().imports(&self.engine).any(|(name, _)| name.starts_with("wasi:")) {
+            wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        }
         interface::log::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest: &mut Guest<C>| &mut guest.console)?;
         interface::formats::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest: &mut Guest<C>| &mut guest.formats)?;
         Ok(linker)
@@ -225,7 +228,7 @@ impl<C> Ended<C> {
 impl<C: Send> Runner<C> {
     pub async fn call(&self, verb: Verb, request: &Request, capabilities: C) -> Ended<C> {
         let _slot = self.sandbox.instances.acquire().await;
-        let mut store = self.store(capabilities);
+        let (mut store, largeness) = self.store(capabilities);
         let call = async {
             let instance = self.instantiate(&mut store).await?;
             match verb {
@@ -233,8 +236,8 @@ impl<C: Send> Runner<C> {
                 Verb::Delete => instance.capw_provider_provider().call_delete(&mut store, request).await,
             }
         };
-        let (result, cpu_time) = self.within_limits(call).await;
-        let mut guest = store.into_data();
+        let (result, cpu_time) = self.within_limits(call, &largeness).await;
+        let mut guest = meter::aside_if(&largeness, || store.into_data());
         guest.log_output();
         Ended {
             result: result.map_err(|error| guest.explain(error, &self.limits)),
@@ -245,14 +248,15 @@ impl<C: Send> Runner<C> {
         }
     }
 
-    fn store(&self, capabilities: C) -> Store<Guest<C>> {
+    fn store(&self, capabilities: C) -> (Store<Guest<C>>, Largeness) {
         let memory = limits::Memory::new(self.limits.memory, [self.memory.clone(), self.sandbox.memory.clone()]);
+        let largeness = memory.largeness.clone();
         let mut store = Store::new(&self.sandbox.engine, Guest::new(capabilities, memory));
-        store.limiter(|guest| &mut guest.memory);
+        store.limiter_async(|guest| &mut guest.memory);
         store.set_hostcall_fuel(self.limits.message_size);
         store.set_epoch_deadline(1);
         store.epoch_deadline_async_yield_and_update(1);
-        store
+        (store, largeness)
     }
 
     async fn instantiate(&self, store: &mut Store<Guest<C>>) -> wasmtime::Result<Plugin> {
@@ -263,9 +267,10 @@ impl<C: Send> Runner<C> {
     async fn within_limits<T>(
         &self,
         call: impl Future<Output = wasmtime::Result<T>>,
+        largeness: &Largeness,
     ) -> (wasmtime::Result<T>, Duration) {
         let mut used = Duration::ZERO;
-        let metered = self.sandbox.clock.meter(call, &mut used, self.limits.cpu_time, &self.heavy_turn);
+        let metered = self.sandbox.clock.meter(call, &mut used, self.limits.cpu_time, &self.heavy_turn, largeness);
         let result = match tokio::time::timeout(self.limits.wall_time, metered).await {
             Ok(Some(result)) => result,
             Ok(None) => Err(Limits::exceeded("cpuTime", format!("{:?}", self.limits.cpu_time)).into()),

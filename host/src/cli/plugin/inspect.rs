@@ -24,7 +24,8 @@ pub struct Inspect {
 impl Inspect {
     pub async fn run(self) -> Result<()> {
         let loaded = self.source.fetch().await?.loaded;
-        let crds = loaded.kinds.iter().map(|(_, crd)| crd);
+        let kinds = loaded.kinds_with_crds();
+        let crds = kinds.iter().map(|(_, crd)| crd);
         let shown = match &self.against {
             Some(old) => json!(changes::between(&load_file(old).await?.loaded, &loaded)),
             None if self.crds && self.output == "yaml" => return print_yaml(crds),
@@ -36,9 +37,9 @@ impl Inspect {
 }
 
 fn summary(loaded: &Loaded) -> Value {
-    let plugin = &loaded.description;
+    let (plugin, kinds) = (&loaded.description, loaded.kinds_with_crds());
     let kind = |kind: &Kind| {
-        let served: Vec<_> = loaded.kinds.iter().filter(|(served, _)| served.plugins_kind == kind.name).collect();
+        let served: Vec<_> = kinds.iter().filter(|(served, _)| served.plugins_kind == kind.name).collect();
         let fields = &served[0].1["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"];
         json!({
             "kind": kind.name,
