@@ -2,8 +2,8 @@
 
 use super::{median, publish, seconds};
 use capw_tests::playbooks::{CONTROL_PLANE, GRANTS};
-use capw_tests::{Host, Plane, World, condition, json};
-use std::{fs, thread::sleep, time::Duration};
+use capw_tests::{Host, Plane, Run, World, json};
+use std::fs;
 
 const ROUNDS: usize = 5;
 const TASKS: usize = 60;
@@ -38,11 +38,9 @@ pub fn run() {
     for round in 1..=ROUNDS {
         host.sh("rm -f /work");
         ours.push(seconds(|| {
-            let generation = world.patch(CONTROL_PLANE, "a", json!({"spec": {"version": format!("v1.34.{round}")}}))["metadata"]["generation"].take();
-            let is_done = |it: &serde_json::Value| it["status"] == "True" && it["observedGeneration"] == generation;
-            while !is_done(condition(&world.get(CONTROL_PLANE, "a"), "Ready")) {
-                sleep(Duration::from_millis(50));
-            }
+            world.patch(CONTROL_PLANE, "a", json!({"spec": {"version": format!("v1.34.{round}")}}));
+            // Polling would take the processor from the run. kubectl ignores a condition of an earlier generation.
+            world.kubectl(&format!("wait {CONTROL_PLANE}/a --for=condition=Ready --timeout=300s")).text()
         }));
         assert_eq!(host.sh("wc -l </work; rm /work").trim(), TASKS.to_string());
         theirs.push(seconds(|| control_node.sh(&by_hand)));
