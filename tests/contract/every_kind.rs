@@ -38,6 +38,18 @@ fn all5_g13_a_paused_cluster_holds_changes_and_deletion() {
 }
 
 #[test]
+fn an_object_that_is_woken_while_its_finalizer_goes_is_not_deleted_again() {
+    let world = World::probe(&[]);
+    let names = Vec::from_iter((0..20).map(|index| format!("e{index}")));
+    // Each reads the others, so each removal wakes those that are being deleted.
+    names.iter().for_each(|name| drop(world.create(ENTRY, name, json!({"spec": {"onDelete": [["list"]]}}))));
+    names.iter().for_each(|name| drop(world.ready(ENTRY, name)));
+    world.kubectl(&format!("delete {ENTRY} --all")).text();
+    linger();
+    assert_eq!(Vec::from_iter(names.iter().map(|name| world.calls("delete", name))), [1; 20]);
+}
+
+#[test]
 fn all5_the_annotation_pauses_one_object_whatever_its_value() {
     let world = World::probe(&[]);
     world.create(ENTRY, "a", json!({"metadata": {"annotations": {"cluster.x-k8s.io/paused": "false"}}}));

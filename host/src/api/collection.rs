@@ -43,7 +43,12 @@ impl Collection {
 
     async fn write(&self, path: String, patch: Value) -> Result<Arc<Object>, Error> {
         let _turn = self.writes.acquire().await;
-        Ok(self.keep(self.client.send(Method::PATCH, &path, Some(&patch)).await?))
+        let mut written: Object = self.client.send(Method::PATCH, &path, Some(&patch)).await?;
+        // Removing the last finalizer deletes the object, and the reply then has the old version, which would not be cached.
+        if written.deleted.is_some() && written.finalizers.is_empty() {
+            written.version += 1;
+        }
+        Ok(self.keep(written))
     }
 
     fn keep(&self, object: Object) -> Arc<Object> {
