@@ -18,6 +18,8 @@
 //! | [`api`] | Kubernetes requests, watches and caches |
 //! | [`child`] | child processes, for work that must be capped |
 //! | [`interface`] | the bindings of `wit/` |
+//! | `heap` | the allocator's settings |
+//! | `text` | decoding, YAML, names and digests |
 
 pub mod api;
 pub mod authoring;

@@ -27,7 +27,9 @@ pub trait Cached: From<Object> + Send + Sync + 'static {
 
 impl Cached for Object {
     fn replaces(&self, cached: &Self) -> bool {
-        self.version > cached.version
+        // Removing the last finalizer deletes the object, and the reply to that still has the old version.
+        let is_gone = |it: &Self| it.deleted.is_some() && it.finalizers.is_empty();
+        (self.version, is_gone(self)) > (cached.version, is_gone(cached))
     }
 }
 
@@ -203,5 +205,22 @@ impl<const METADATA: bool> kube::Resource for Watched<METADATA> {
 
     fn meta_mut(&mut self) -> &mut ObjectMeta {
         &mut self.meta
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn the_same_version_is_news_only_when_its_last_finalizer_has_gone() {
+        let object = |version: &str, finalizers: &[&str]| -> Object {
+            let metadata = json!({"resourceVersion": version, "finalizers": finalizers, "deletionTimestamp": "2027-01-01T00:00:00Z"});
+            serde_json::from_str(&json!({"metadata": metadata}).to_string()).unwrap()
+        };
+        let (held, gone) = (object("7", &["a"]), object("7", &[]));
+        assert!(gone.replaces(&held) && object("8", &["a"]).replaces(&gone));
+        assert!(!held.replaces(&held) && !held.replaces(&gone) && !gone.replaces(&gone));
     }
 }

@@ -32,7 +32,7 @@ impl Collection {
     }
 
     /// A PUT would have to repeat all the metadata: for what it leaves out, the API server forgets who manages it.
-    pub async fn put_status(&self, object: &Object, status: Value) -> Result<Arc<Object>, Error> {
+    pub async fn replace_status(&self, object: &Object, status: Value) -> Result<Arc<Object>, Error> {
         let mut patch = json!([
             {"op": "replace", "path": "/metadata/resourceVersion", "value": object.version.to_string()},
             {"op": "add", "path": "/status"},
@@ -43,12 +43,7 @@ impl Collection {
 
     async fn write(&self, path: String, patch: Value) -> Result<Arc<Object>, Error> {
         let _turn = self.writes.acquire().await;
-        let mut written: Object = self.client.send(Method::PATCH, &path, Some(&patch)).await?;
-        // Removing the last finalizer deletes the object, and the reply then has the old version, which would not be cached.
-        if written.deleted.is_some() && written.finalizers.is_empty() {
-            written.version += 1;
-        }
-        Ok(self.keep(written))
+        Ok(self.keep(self.client.send(Method::PATCH, &path, Some(&patch)).await?))
     }
 
     fn keep(&self, object: Object) -> Arc<Object> {

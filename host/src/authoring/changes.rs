@@ -4,6 +4,7 @@ use crate::contract::lost_fields;
 use crate::registry::Loaded;
 use serde::Serialize;
 use serde_json::Value;
+use std::collections::HashMap;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -13,22 +14,25 @@ pub struct Changes {
     breaking: Vec<String>,
 }
 
+/// The schema of each kind's spec.
+fn specs(plugin: &Loaded) -> HashMap<String, Value> {
+    let spec = |mut crd: Value| crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"].take();
+    plugin.kinds_with_crds().into_iter().map(|(served, crd)| (served.resource.kind, spec(crd))).collect()
+}
+
 pub fn between(old: &Loaded, new: &Loaded) -> Changes {
-    let spec_in = |plugin: &Loaded, kind: &str| {
-        let (_, crd) = plugin.kinds_with_crds().into_iter().find(|(served, _)| served.resource.kind == kind)?;
-        Some(crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"].clone())
-    };
+    let (old_specs, new_specs) = (specs(old), specs(new));
     let mut breaking = Vec::new();
     for kind in &old.description.kinds {
-        match (spec_in(old, &kind.name), spec_in(new, &kind.name)) {
+        match (old_specs.get(&kind.name), new_specs.get(&kind.name)) {
             (Some(before), Some(after)) => {
                 let path = format!("{}.spec", kind.name);
                 breaking.extend(
-                    lost_fields(&before, &after, &path)
+                    lost_fields(before, after, &path)
                         .into_iter()
                         .map(|field| field + " is removed or has another type"),
                 );
-                narrowed(&before, &after, &path, &mut breaking);
+                narrowed(before, after, &path, &mut breaking);
             }
             _ => breaking.push(format!("{} is no longer served", kind.name)),
         }
@@ -36,7 +40,7 @@ pub fn between(old: &Loaded, new: &Loaded) -> Changes {
     let (asked, kinds) = (&new.description.capabilities, &new.description.kinds);
     Changes {
         new_capabilities: asked.iter().filter(|name| !old.description.capabilities.contains(name)).cloned().collect(),
-        new_kinds: kinds.iter().map(|kind| kind.name.clone()).filter(|name| spec_in(old, name).is_none()).collect(),
+        new_kinds: kinds.iter().map(|kind| kind.name.clone()).filter(|name| !old_specs.contains_key(name)).collect(),
         breaking,
     }
 }

@@ -190,8 +190,8 @@ impl Session {
         self.keep(written)
     }
 
-    pub async fn put_status(&mut self, status: Value) -> Result<(), api::Error> {
-        let written = self.context.collections[self.key.kind].put_status(&self.object, status).await;
+    pub async fn replace_status(&mut self, status: Value) -> Result<(), api::Error> {
+        let written = self.context.collections[self.key.kind].replace_status(&self.object, status).await;
         self.keep(written)
     }
 

@@ -5,7 +5,7 @@ use super::tap::{Injury, Point, Tape, Tapped};
 use super::{Scenario, backend};
 use crate::api::{Id, Resource, keys};
 use crate::capability::Policy;
-use crate::contract::{Capi, Host, Plugin, Stepper};
+use crate::contract::{Capi, Host, Plugin, Served, Stepper};
 use crate::interface::Role;
 use crate::lease::Leadership;
 use crate::registry::Loaded;
@@ -76,7 +76,8 @@ impl<'a> Rig<'a> {
         let metadata = json!({"name": "bootstrap-data", "labels": {keys::CLUSTER_NAME: CLUSTER}});
         rig.store
             .create("secrets", json!({"metadata": metadata, "stringData": {"value": data, "format": "cloud-config"}}));
-        scenario.objects.iter().try_for_each(|object| rig.add(object.clone()))?;
+        let kinds = plugin.kinds_with_crds();
+        scenario.objects.iter().try_for_each(|object| rig.add(object.clone(), &kinds))?;
         ensure!(!rig.subjects.is_empty(), "the scenario has no object of the plugin's kinds");
         rig.subjects.sort_by_key(|it| {
             [Role::Resource, Role::Cluster, Role::ControlPlane, Role::Machine].iter().position(|role| *role == it.role)
@@ -85,12 +86,11 @@ impl<'a> Rig<'a> {
         Ok(rig)
     }
 
-    fn add(&mut self, mut object: Value) -> Result<()> {
+    fn add(&mut self, mut object: Value, kinds: &[(Served, Value)]) -> Result<()> {
         let [kind, name] =
             [&object["kind"], &object["metadata"]["name"]].map(|it| it.as_str().unwrap_or_default().to_owned());
         let described = self.plugin.description.kinds.iter().find(|it| it.name == kind);
-        let (Some(described), Some((served, crd))) =
-            (described, self.plugin.kinds_with_crds().into_iter().find(|it| it.0.resource.kind == kind))
+        let (Some(described), Some((served, crd))) = (described, kinds.iter().find(|it| it.0.resource.kind == kind))
         else {
             ensure!(
                 matches!(&*kind, "Secret" | "ConfigMap"),

@@ -5,6 +5,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use http::{Method, Request, Response, Uri};
 use kube::client::Body;
 use parking_lot::Mutex;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use std::{collections::BTreeMap, convert::Infallible, sync::Arc};
 
@@ -57,21 +58,24 @@ impl Store {
             let is_apply = uri.query().is_some_and(|it| it.starts_with("fieldManager"));
             return if is_apply { Ok(self.create(plural, body)) } else { Err(404) };
         };
-        // The host's only JSON Patch is that of a status.
-        let (version, status) = match &body {
-            Value::Array(operations) => (operations[0].get("value"), operations[1].get("value")),
-            _ => (body["metadata"].get("resourceVersion"), None),
-        };
-        if version.is_some_and(|it| *it != present["metadata"]["resourceVersion"]) {
-            return Err(409);
-        }
-        match (method, status) {
-            (&Method::GET, _) => Ok(present),
-            (&Method::PATCH, Some(status)) => self.edit(plural, name, |it| it["status"] = status.clone()).ok_or(404),
-            (&Method::PATCH, None) => self.merge(plural, name, &body).ok_or(404),
-            (&Method::DELETE, _) => Ok(json!(self.delete(plural, name))),
+        match *method {
+            Method::GET => Ok(present),
+            Method::PATCH => self.patch(plural, name, present, &body),
+            Method::DELETE => Ok(json!(self.delete(plural, name))),
             _ => Err(405),
         }
+    }
+
+    fn patch(&self, plural: &str, name: &str, mut object: Value, patch: &Value) -> Result<Value, u16> {
+        let version = object["metadata"]["resourceVersion"].clone();
+        match json_patch::Patch::deserialize(patch) {
+            Ok(operations) => json_patch::patch(&mut object, &operations).map_err(|_| 422u16)?,
+            Err(_) => json_patch::merge(&mut object, patch),
+        }
+        if object["metadata"]["resourceVersion"] != version {
+            return Err(409);
+        }
+        self.edit(plural, name, |it| *it = object).ok_or(404)
     }
 
     pub fn get(&self, plural: &str, name: &str) -> Option<Value> {

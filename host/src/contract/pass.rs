@@ -319,7 +319,7 @@ impl Pass<'_> {
         if status == self.previous {
             return Ok(None);
         }
-        session.put_status(status.clone()).await?;
+        session.replace_status(status.clone()).await?;
         Ok(Some(status))
     }
 }

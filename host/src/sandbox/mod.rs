@@ -8,20 +8,22 @@ mod formats;
 mod guest;
 mod limits;
 mod meter;
+mod runner;
 mod yaml11;
 
 pub use compile::compile_as_child;
 pub use guest::LogLine;
 pub use limits::Limits;
+pub use runner::{Ended, Runner, Verb};
 
 use crate::child::Children;
 use crate::interface::importer::Imported;
-use crate::interface::{self, Capabilities, Description, Failure, Plugin, PluginPre, Report, Request};
-use anyhow::{Context, Result, bail};
+use crate::interface::{self, Capabilities, Description, PluginPre};
+use anyhow::{Context, Result, anyhow, bail};
 use guest::Guest;
-use limits::{Budget, Largeness};
+use limits::Budget;
 use meter::Clock;
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 use tokio::sync::Semaphore;
 use wasmtime::component::{Component, HasSelf, Linker, types::ComponentItem};
 use wasmtime::{Config, Engine, PoolingAllocationConfig, Store};
@@ -44,12 +46,6 @@ pub struct Compiled {
     component: Component,
     /// The version of `wit/` that it was built for.
     pub interface: String,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Verb {
-    Reconcile,
-    Delete,
 }
 
 /// The part of the configuration that compiled code depends on.
@@ -134,29 +130,20 @@ impl Sandbox {
             return Ok(Ok(None));
         };
         let runner = self.powerless(compiled)?;
-        let (mut store, largeness) = runner.store(());
-        let call = async {
-            let instance = runner.plugin.instance_pre().instantiate_async(&mut store).await?;
-            instance
-                .get_typed_func::<_, (Result<Option<Imported>, String>,)>(&mut store, convert)?
-                .call_async(&mut store, (file, name))
-                .await
+        let call = async |store: &mut Store<_>| {
+            let instance = runner.plugin.instance_pre().instantiate_async(&mut *store).await?;
+            let convert = instance.get_typed_func::<_, (Result<Option<Imported>, String>,)>(&mut *store, convert)?;
+            Ok(convert.call_async(store, (file, name)).await?.0)
         };
-        match runner.within_limits(call, &largeness).await.0 {
-            Ok((imported,)) => Ok(imported),
-            Err(error) => bail!("{}", store.data().explain(error, &runner.limits).message),
-        }
+        runner.run((), call).await.result.map_err(|failure| anyhow!(failure.message))
     }
 
     pub async fn describe(self: &Arc<Self>, compiled: &Compiled) -> Result<Description> {
         let runner = self.powerless(compiled)?;
-        let (mut store, largeness) = runner.store(());
-        let call =
-            async { runner.instantiate(&mut store).await?.capw_provider_provider().call_describe(&mut store).await };
-        match runner.within_limits(call, &largeness).await.0 {
-            Ok(description) => Ok(description),
-            Err(error) => bail!("describe failed: {}", store.data().explain(error, &runner.limits).message),
-        }
+        let call = async |store: &mut Store<_>| {
+            runner.plugin.instantiate_async(&mut *store).await?.capw_provider_provider().call_describe(store).await
+        };
+        runner.run((), call).await.result.map_err(|failure| anyhow!("describe failed: {}", failure.message))
     }
 
     pub fn link<C: Capabilities>(self: &Arc<Self>, compiled: &Compiled, limits: Limits) -> Result<Runner<C>> {
@@ -189,93 +176,7 @@ impl Sandbox {
         limits: Limits,
     ) -> Result<Runner<C>> {
         let plugin = linker.instantiate_pre(&compiled.component).and_then(PluginPre::new).map_err(anyhow::Error::from);
-        Ok(Runner {
-            plugin: plugin.with_context(|| format!("the plugin does not fit interface {}", interface::VERSION))?,
-            sandbox: self.clone(),
-            memory: Budget::new(limits.total_memory),
-            heavy_turn: Semaphore::new(1),
-            limits,
-        })
-    }
-}
-
-/// One plugin, ready to be called.
-pub struct Runner<C: 'static> {
-    plugin: PluginPre<Guest<C>>,
-    sandbox: Arc<Sandbox>,
-    memory: Arc<Budget>,
-    heavy_turn: Semaphore,
-    pub limits: Limits,
-}
-
-pub struct Ended<C> {
-    pub result: Result<Report, Failure>,
-    pub capabilities: C,
-    /// Not yet redacted.
-    pub log: Vec<LogLine>,
-    pub cpu_time: Duration,
-    /// Its largest, in bytes.
-    pub memory: usize,
-}
-
-impl<C> Ended<C> {
-    pub fn map<D>(self, unwrap: impl FnOnce(C) -> D) -> Ended<D> {
-        let Self { result, capabilities, log, cpu_time, memory } = self;
-        Ended { result, capabilities: unwrap(capabilities), log, cpu_time, memory }
-    }
-}
-
-impl<C: Send> Runner<C> {
-    pub async fn call(&self, verb: Verb, request: &Request, capabilities: C) -> Ended<C> {
-        let _slot = self.sandbox.instances.acquire().await;
-        let (mut store, largeness) = self.store(capabilities);
-        let call = async {
-            let instance = self.instantiate(&mut store).await?;
-            match verb {
-                Verb::Reconcile => instance.capw_provider_provider().call_reconcile(&mut store, request).await,
-                Verb::Delete => instance.capw_provider_provider().call_delete(&mut store, request).await,
-            }
-        };
-        let (result, cpu_time) = self.within_limits(call, &largeness).await;
-        let mut guest = meter::aside_if(&largeness, || store.into_data());
-        guest.log_output();
-        Ended {
-            result: result.map_err(|error| guest.explain(error, &self.limits)),
-            capabilities: guest.capabilities,
-            log: guest.console.lines,
-            cpu_time,
-            memory: guest.memory.size,
-        }
-    }
-
-    fn store(&self, capabilities: C) -> (Store<Guest<C>>, Largeness) {
-        let memory = limits::Memory::new(self.limits.memory, [self.memory.clone(), self.sandbox.memory.clone()]);
-        let largeness = memory.largeness.clone();
-        let mut store = Store::new(&self.sandbox.engine, Guest::new(capabilities, memory));
-        store.limiter_async(|guest| &mut guest.memory);
-        store.set_hostcall_fuel(self.limits.message_size);
-        store.set_epoch_deadline(1);
-        store.epoch_deadline_async_yield_and_update(1);
-        (store, largeness)
-    }
-
-    async fn instantiate(&self, store: &mut Store<Guest<C>>) -> wasmtime::Result<Plugin> {
-        self.plugin.instantiate_async(store).await
-    }
-
-    /// Also returns the CPU time that it used.
-    async fn within_limits<T>(
-        &self,
-        call: impl Future<Output = wasmtime::Result<T>>,
-        largeness: &Largeness,
-    ) -> (wasmtime::Result<T>, Duration) {
-        let mut used = Duration::ZERO;
-        let metered = self.sandbox.clock.meter(call, &mut used, self.limits.cpu_time, &self.heavy_turn, largeness);
-        let result = match tokio::time::timeout(self.limits.wall_time, metered).await {
-            Ok(Some(result)) => result,
-            Ok(None) => Err(Limits::exceeded("cpuTime", format!("{:?}", self.limits.cpu_time)).into()),
-            Err(_) => Err(Limits::exceeded("wallTime", format!("{:?}", self.limits.wall_time)).into()),
-        };
-        (result, used)
+        let plugin = plugin.with_context(|| format!("the plugin does not fit interface {}", interface::VERSION))?;
+        Ok(Runner::new(self.clone(), plugin, limits))
     }
 }
