@@ -26,6 +26,8 @@ pub struct Plane {
     pub api: Api,
     daemons: Vec<Daemon>,
     api_server: Mutex<Option<(Daemon, Command)>>,
+    controllers: Mutex<Vec<(Daemon, Command)>>,
+    webhook_ports: Vec<u16>,
 }
 
 impl Plane {
@@ -33,13 +35,7 @@ impl Plane {
     pub fn shared() -> &'static Self {
         static SHARED: LazyLock<Plane> = LazyLock::new(|| {
             if is_in_lab() {
-                let dir = Plane::lab_dir();
-                return Plane {
-                    api: Api::new(&dir.join("kubeconfig")),
-                    dir,
-                    daemons: Vec::new(),
-                    api_server: Mutex::default(),
-                };
+                return Plane::at(&Plane::lab_dir());
             }
             for_good(|| {
                 let mut plane = Plane::start(&checkout().join("target/plane"));
@@ -48,6 +44,18 @@ impl Plane {
             })
         });
         &SHARED
+    }
+
+    fn at(dir: &Path) -> Self {
+        let (daemons, api_server, controllers, webhook_ports) = Default::default();
+        Self {
+            api: Api::new(&dir.join("kubeconfig")),
+            dir: dir.into(),
+            daemons,
+            api_server,
+            controllers,
+            webhook_ports,
+        }
     }
 
     pub fn lab_dir() -> PathBuf {
@@ -125,7 +133,7 @@ impl Plane {
             "contexts": [{"name": "lab", "context": {"cluster": "lab", "user": "lab"}}],
         });
         fs::write(dir.join("kubeconfig"), kubeconfig.to_string()).unwrap();
-        let plane = Self { api: Api::new(&dir.join("kubeconfig")), dir: dir.into(), daemons, api_server };
+        let plane = Self { daemons, api_server, ..Self::at(dir) };
         within(PATIENCE, || plane.api.kubectl("get --raw /readyz").attempt(""));
         plane.api.within("capw-system").apply(&fs::read_to_string(checkout().join("deploy/base/rbac.yaml")).unwrap());
         plane.write_kubeconfig("capw", "capw-system", "capw");
@@ -152,7 +160,7 @@ impl Plane {
             if is_in_lab() { ",serviceaccount,root-ca-cert-publisher,job,deployment,replicaset" } else { "" };
         manager.arg(format!("--controllers=garbagecollector,namespace,clusterrole-aggregation{for_pods}"));
         manager.arg("--root-ca-file").arg(self.dir.join("certs/tls.crt"));
-        self.daemons.push(spawn(&manager, &self.dir));
+        self.start_controller(manager);
 
         let certs = self.dir.join("certs");
         let authority = BASE64_STANDARD.encode(fs::read(certs.join("tls.crt")).unwrap());
@@ -173,19 +181,34 @@ impl Plane {
             controller.arg("--kubeconfig").arg(kubeconfig).arg("--webhook-cert-dir").arg(&certs);
             controller.args(["--webhook-port", &port.to_string(), "--feature-gates", gates]);
             controller.args(["--health-addr=0", "--diagnostics-address=0"]);
-            self.daemons.push(spawn(&controller, &self.dir));
+            self.start_controller(controller);
             port
         });
-        eventually(|| ports.iter().all(|&port| TcpStream::connect(("127.0.0.1", port)).is_ok()));
+        self.webhook_ports = ports.into();
+        self.await_webhooks();
     }
 
-    /// With SIGKILL. The new one ends with the calling thread.
+    fn start_controller(&self, command: Command) {
+        self.controllers.lock().unwrap().push((spawn(&command, &self.dir), command));
+    }
+
+    fn await_webhooks(&self) {
+        eventually(|| self.webhook_ports.iter().all(|&port| TcpStream::connect(("127.0.0.1", port)).is_ok()));
+    }
+
+    /// With SIGKILL. The new processes end with the calling thread.
+    ///
+    /// The controllers start anew too, as when they lose their Lease. Their caches would otherwise lag by a backoff that
+    /// grows with each restart, and on those a MachineSet takes a new Machine's parts for orphans.
     pub fn restart_api_server(&self) {
+        let stopped: Vec<Command> = self.controllers.lock().unwrap().drain(..).map(|it| it.1).collect();
         let mut slot = self.api_server.lock().unwrap();
         let (old, command) = slot.take().unwrap();
         drop(old);
         *slot = Some((spawn(&command, &self.dir), command));
         within(PATIENCE, || self.api.kubectl("get --raw /readyz").attempt(""));
+        stopped.into_iter().for_each(|command| self.start_controller(command));
+        self.await_webhooks();
     }
 
     /// `capw run`, under the shipped role.
