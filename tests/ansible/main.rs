@@ -8,7 +8,12 @@ use capw_tests::playbooks::*;
 use capw_tests::*;
 use std::sync::LazyLock;
 
-static CONTROL_NODE: LazyLock<Host> = LazyLock::new(|| Host::boot_from("runner"));
+static CONTROL_NODE: LazyLock<Host> = LazyLock::new(|| {
+    let host = Host::boot_from("runner");
+    // As in Kubespray's own file.
+    host.sh(r"mkdir -p /etc/ansible; printf '[defaults]\ndisplay_skipped_hosts = no\n' >/etc/ansible/ansible.cfg");
+    host
+});
 
 fn with_plugins() -> World {
     depot::start();

@@ -63,6 +63,7 @@ fn f39_a_job_is_confined_and_is_found_again_after_a_restart() {
 #[test]
 fn f17_f38_a_failure_names_host_task_and_message_and_is_tried_a_bounded_number_of_times() {
     let (world, hosts) = cluster(1, 0, json!({"runner": on_control_node()}));
+    assert_mentions(&says(&world, "Write it down"), &["failed 0"]);
     hosts[0].sh("touch /fail; rm /hold");
     let message = says(&world, "not tried again");
     assert_mentions(

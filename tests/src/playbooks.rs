@@ -26,6 +26,7 @@ const NOTING: &str = r#"
     - name: Check
       when: refuse is defined and step == 'create'
       ansible.builtin.assert: {that: "false", fail_msg: "told to refuse"}
+    - {name: Stumble, ansible.builtin.fail: {}, loop: [1, 2], ignore_errors: true}
     - name: Write it down
       ansible.builtin.shell: printf '%s\n' "$SEEN" >>/steps; while [ -e /hold ]; do sleep 0.2; done
       environment:

@@ -10,24 +10,26 @@ export CAPW_WORK="$work" ANSIBLE_SSH_ARGS="-F $work/ssh_config -o ControlMaster=
   ANSIBLE_HOST_KEY_CHECKING=True ANSIBLE_PIPELINING=True ANSIBLE_SSH_CONTROL_PATH_DIR="$work/control" \
   ANSIBLE_CACHE_PLUGIN_CONNECTION="$work/facts" ANSIBLE_LOCAL_TEMP="$work/local" ANSIBLE_REMOTE_TEMP="\$HOME/.ansible/tmp" \
   ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=True ANSIBLE_STDOUT_CALLBACK=default ANSIBLE_NOCOLOR=1 ANSIBLE_NOCOWS=1 LC_ALL=C.UTF-8
+# If either is off, Ansible names a task only once it has ended.
+export ANSIBLE_DISPLAY_SKIPPED_HOSTS=True ANSIBLE_DISPLAY_OK_HOSTS=True
 
 play() {
   for source in "$work"/inventory-*; do set -- "$@" -i "$source"; done
   ansible-playbook --become -e "@$work/vars.json" "$@"
 }
 
-verdict() { printf 'capw: host %s failed in task "%s":\ncapw: %s\ncapw: %s' "${host%%]*}" "$task" "$1" "$2"; }
+verdict() { printf 'capw: host %s failed in task "%s":\ncapw: %s\ncapw: %s' "$host" "$task" "$1" "$2"; }
 
 # Passes the output on, and adds lines that say how far it is, and at the end what failed.
 follow() {
-  play='' task='' ok=0 changed=0 failed=0 failure='' earlier='' last=''
+  play='' task='' ok=0 changed=0 failed=0 failing='' failure='' earlier='' last=''
   while IFS= read -r line; do
     case $line in "capw-exit "*) break ;; esac
     printf '%s\n' "$line"
     case $line in
       "PLAY ["*) play=${line#*[} play=${play%]*} ;;
       "TASK ["* | "RUNNING HANDLER ["*)
-        task=${line#*[} task=${task%]*}
+        task=${line#*[} task=${task%]*} failing=''
         printf 'capw: play "%s", task "%s" (ok %s, changed %s, failed %s)\n' "$play" "$task" $ok $changed $failed
         ;;
       "ok: ["*) ok=$((ok + 1)) ;;
@@ -36,9 +38,11 @@ follow() {
       '    "msg": '*) case $failure in *'=> {
 capw: ') failure=$(verdict "${line#*: }" '') ;; esac ;;
       "fatal: ["* | "failed: ["*)
-        host=${line#*[} errors=
+        host=${line#*[} host=${host%%]*} errors=
         case $line in *'"stderr": "'[!\"]*) errors=${line#*'"stderr": "'} errors=${errors%%'", "stderr_lines'*} ;; esac
-        failed=$((failed + 1)) earlier=$failure line=${line##*'"msg": '}
+        # A loop fails for each item, and is ignored once for each host.
+        case $failing in *"[$host]"*) ;; *) failing="${failing}[$host]" failed=$((failed + 1)) earlier=$failure ;; esac
+        line=${line##*'"msg": '}
         failure=$(verdict "${line%%'", "'*}" "$errors")
         ;;
       ...ignoring) failed=$((failed - 1)) failure=$earlier ;;
