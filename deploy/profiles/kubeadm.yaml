@@ -160,12 +160,21 @@ spec:
         any_errors_fatal: true
         tasks:
           - ansible.builtin.import_tasks: programs.yml
+          # The host before may be a control plane, whose Pods can restart some seconds after its kubelet.
           - name: Run kubeadm upgrade
             ansible.builtin.command:
               argv: "{{ ['kubeadm', 'upgrade'] + (['apply', '--yes', capw_version] if inventory_hostname == first else ['node']) }}"
+            register: upgraded
+            until: upgraded.rc == 0
+            retries: 5
+            delay: 20
           - name: Drain the Node
             ansible.builtin.command: "{{ kubectl }} drain {{ inventory_hostname }} --ignore-daemonsets --delete-emptydir-data --force --timeout 5m"
             delegate_to: "{{ first }}"
+            register: drained
+            until: drained.rc == 0
+            retries: 5
+            delay: 20
           - name: Restart the kubelet
             ansible.builtin.systemd: {name: kubelet, state: restarted}
           - name: Let the Node take Pods again
