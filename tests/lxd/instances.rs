@@ -46,6 +46,8 @@ fn f07_f15_the_spec_and_the_data_reach_the_instance_once_and_the_data_does_not_s
     world.ready(MACHINE, "m");
     assert_eq!(LXD.run(&format!("exec {name} -- cat /ran /var/lib/cloud/data/instance-id")), ran + &key);
 
+    // The search for its Node is reported a pass later than Ready.
+    world.condition_says(MACHINE, "m", "NodeLinked", "SecretMissing");
     linger();
     let writes = world.writes().len();
     std::thread::sleep(std::time::Duration::from_secs(7));
