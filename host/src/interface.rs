@@ -41,6 +41,7 @@ macro_rules! each_capability {
                 commit(state: Option<String>) -> ();
                 get(kind: String, name: String) -> Option<types::Object>;
                 list(kind: String, selector: String) -> Vec<types::Object>;
+                sample(kind: String, selector: String, limit: u32) -> Vec<types::Object>;
                 swap_state(kind: String, name: String, version: String, state: Option<String>) -> bool;
                 lock(name: String) -> ();
             }

@@ -50,6 +50,20 @@ fn an_object_that_is_woken_while_its_finalizer_goes_is_not_deleted_again() {
 }
 
 #[test]
+fn a_sample_has_only_objects_without_state_up_to_its_limit_and_at_random() {
+    let world = World::probe(&[]);
+    ["a", "b", "c"].iter().for_each(|name| drop(results(&world, name, json!([]))));
+    results(&world, "held", json!([["commit", 1]]));
+    let steps = [vec![json!(["commit", 1]), json!(["sample", 9])], vec![json!(["sample", 1]); 60]].concat();
+    let results = results(&world, "reader", steps.into());
+    let samples: Vec<Vec<String>> = serde_json::from_value(results.as_array().unwrap()[1..].into()).unwrap();
+    assert_eq!(Vec::from_iter(samples.iter().map(Vec::len)), [vec![3], vec![1; 60]].concat());
+    for names in [samples[0].clone(), samples[1..].concat()] {
+        assert_eq!(std::collections::BTreeSet::from_iter(names), ["a", "b", "c"].map(String::from).into());
+    }
+}
+
+#[test]
 fn all5_the_annotation_pauses_one_object_whatever_its_value() {
     let world = World::probe(&[]);
     world.create(ENTRY, "a", json!({"metadata": {"annotations": {"cluster.x-k8s.io/paused": "false"}}}));

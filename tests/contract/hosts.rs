@@ -88,6 +88,18 @@ fn im4_imt3_a_machine_keeps_to_its_selector_and_failure_domain() {
 }
 
 #[test]
+fn the_one_free_host_is_found_among_many_that_cannot_be_claimed() {
+    let (world, _server) = with_host();
+    let spec = json!({"address": "127.0.0.1", "port": free_port(), "secretRef": {"name": "key"}, "maintenance": true});
+    (0..100).for_each(|index| drop(world.create(HOST, &format!("away{index}"), json!({"spec": spec}))));
+    eventually(|| world.list(HOST).iter().all(|it| it["status"]["state"].is_string()));
+    state(&world, "h0", "Free");
+    world.machine(MACHINE, "m", json!({}), COUNTED);
+    assert_eq!(world.ready(MACHINE, "m")["status"]["host"], "h0");
+    assert!(!world.log().contains("NoFreeHost"));
+}
+
+#[test]
 fn g16_f02_f07_a_claim_outlives_its_manifests_its_status_and_its_uids() {
     let (mut world, server) = with_host();
     world.machine(MACHINE, "m", json!({}), COUNTED);

@@ -1,11 +1,12 @@
 //! The plugin's own kinds, in the namespace of the object under reconciliation (G7).
 
 use super::{Key, Session, Topic, invalid};
-use crate::api::keys;
+use crate::api::{Object, keys};
 use crate::interface::{Failure, objects, types};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use kube::core::{Selector, SelectorExt};
 use serde_json::{Value, json};
+use std::sync::Arc;
 
 /// All of an object's annotations together may have 256 KiB.
 const STATE_BYTES: usize = 64 << 10;
@@ -18,6 +19,30 @@ impl Session {
 
     pub(super) fn own_key(&self, kind: &str, name: &str) -> Result<Key, Failure> {
         Ok(Key { kind: self.own_kind(kind)?, id: self.sibling(name)? })
+    }
+
+    /// From the cache. A later change to any object of the kind causes another call.
+    fn select(&mut self, kind: &str, selector: &str) -> Result<Vec<Arc<Object>>, Failure> {
+        self.admit()?;
+        let kind = self.own_kind(kind)?;
+        let refuse = |error: &dyn std::error::Error| {
+            Failure::lasting("InvalidSelector", format!("the label selector is invalid: {error}"))
+        };
+        let selector: LabelSelector = serde_json::from_str(selector).map_err(|error| refuse(&error))?;
+        let selector = Selector::try_from(selector).map_err(|error| refuse(&error))?;
+
+        self.follow(Topic::Object(Key { kind, id: self.key.id.sibling("") }));
+        let mut objects = self.context.collections[kind].cache.in_namespace(self.namespace());
+        objects.retain(|object| selector.selects_all() || selector.matches(&object.labels.iter().cloned().collect()));
+        Ok(objects)
+    }
+
+    fn hand_over(&self, objects: &[Arc<Object>]) -> Result<Vec<types::Object>, Failure> {
+        let objects: Vec<_> = objects.iter().map(|object| object.for_plugin()).collect();
+        self.within_message_size(
+            objects.iter().map(|it| it.spec.len() + it.status.as_ref().map_or(0, String::len)).sum(),
+        )?;
+        Ok(objects)
     }
 
     /// Patches an object if it is still at `version`, and says whether it was.
@@ -60,22 +85,16 @@ impl objects::Host for Session {
     }
 
     async fn list(&mut self, kind: String, selector: String) -> Result<Vec<types::Object>, Failure> {
-        self.admit()?;
-        let kind = self.own_kind(&kind)?;
-        let refuse = |error: &dyn std::error::Error| {
-            Failure::lasting("InvalidSelector", format!("the label selector is invalid: {error}"))
-        };
-        let selector: LabelSelector = serde_json::from_str(&selector).map_err(|error| refuse(&error))?;
-        let selector = Selector::try_from(selector).map_err(|error| refuse(&error))?;
+        let objects = self.select(&kind, &selector)?;
+        self.hand_over(&objects)
+    }
 
-        self.follow(Topic::Object(Key { kind, id: self.key.id.sibling("") }));
-        let mut objects = self.context.collections[kind].cache.in_namespace(self.namespace());
-        objects.retain(|object| selector.selects_all() || selector.matches(&object.labels.iter().cloned().collect()));
-        let objects: Vec<_> = objects.iter().map(|object| object.for_plugin()).collect();
-        self.within_message_size(
-            objects.iter().map(|it| it.spec.len() + it.status.as_ref().map_or(0, String::len)).sum(),
-        )?;
-        Ok(objects)
+    async fn sample(&mut self, kind: String, selector: String, limit: u32) -> Result<Vec<types::Object>, Failure> {
+        let mut objects = self.select(&kind, &selector)?;
+        objects.retain(|object| object.annotation(keys::STATE).is_none());
+        fastrand::shuffle(&mut objects);
+        objects.truncate(limit as usize);
+        self.hand_over(&objects)
     }
 
     async fn lock(&mut self, name: String) -> Result<(), Failure> {

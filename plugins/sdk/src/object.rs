@@ -73,8 +73,16 @@ impl<K: Kind> Object<K> {
     ///
     /// One that cannot be read is left out; its own `Ready` condition says why.
     pub fn list(selector: &Selector) -> Result<Vec<Self>> {
-        let listed = objects::list(K::NAME, &serde_json::to_string(selector)?)?;
-        Ok(listed.into_iter().filter_map(|object| Self::parse(object).ok()).collect())
+        Ok(Self::readable(objects::list(K::NAME, &serde_json::to_string(selector)?)?))
+    }
+
+    /// As [`list`](Self::list), but up to `limit` of those that have no state, at random. For claiming one of many.
+    pub fn sample(selector: &Selector, limit: u32) -> Result<Vec<Self>> {
+        Ok(Self::readable(objects::sample(K::NAME, &serde_json::to_string(selector)?, limit)?))
+    }
+
+    fn readable(objects: Vec<types::Object>) -> Vec<Self> {
+        objects.into_iter().filter_map(|object| Self::parse(object).ok()).collect()
     }
 
     /// Stores the state of the object under reconciliation. Call it *before* the side effect that it records.

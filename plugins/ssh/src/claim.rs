@@ -101,39 +101,49 @@ fn claim_any(this: &mut Object<SshMachine>, machine: &Machine) -> Result<(Object
     }
 
     for _ in 0..5 {
-        let mut hosts = Object::<SshHost>::list(&this.spec.host_selector)?;
-        hosts.retain(|host| suits(&this.spec, machine, host));
-        // Until the cluster is up, an endpoint that is one host's own address leads nowhere else.
-        let endpoint = machine.cluster.endpoint.as_ref().map(|it| &it.host);
-        let is_endpoint = |host: &Object<SshHost>| {
-            endpoint.is_some_and(|it| *it == host.spec.access.address || host.spec.internal_addresses().contains(it))
-        };
-        let is_wanted = |host: &Object<SshHost>| {
-            let is_awaited =
-                !machine.cluster.control_plane_initialized && host.state.as_ref().is_none_or(|it| it.released);
-            is_endpoint(host) && (is_free(host) || is_awaited)
-        };
-        if machine.control_plane && hosts.iter().any(is_wanted) {
-            hosts.retain(is_endpoint);
-        } else if hosts.iter().any(|host| is_free(host) && !is_endpoint(host)) {
-            hosts.retain(|host| !is_endpoint(host));
-        }
-        let free: Vec<usize> = (0..hosts.len()).filter(|&index| is_free(&hosts[index])).collect();
-        if free.is_empty() {
-            let role = if machine.control_plane { Role::ControlPlane } else { Role::Worker };
-            this.status.awaits = Some(Awaited { role, failure_domain: machine.failure_domain.clone() });
-            return Err(no_free_host(&hosts, machine));
-        }
-        // Machines that arrive together would all race for the first one.
         let number = random();
-        let mut host = hosts.swap_remove(free[(number % free.len() as u64) as usize]);
-        let id = format!("{number:016x}");
+        let (mut host, id) = (choose(this, machine, number)?, format!("{number:016x}"));
         this.commit(Some(Choice { host: host.name.clone(), id: id.clone(), won: false }))?;
         if let Some(claim) = try_claim(this, machine, &mut host, id)? {
             return Ok((host, claim));
         }
     }
     Err(Stop::waiting("Claiming", "other machines took the hosts first; trying again"))
+}
+
+/// At random, since machines that arrive together would all race for the first one.
+fn choose(this: &mut Object<SshMachine>, machine: &Machine, number: u64) -> Result<Object<SshHost>> {
+    // Until the cluster is up, an endpoint that is one host's own address leads nowhere else.
+    let endpoint = machine.cluster.endpoint.as_ref().map(|it| &it.host);
+    let is_endpoint = |host: &Object<SshHost>| {
+        endpoint.is_some_and(|it| *it == host.spec.access.address || host.spec.internal_addresses().contains(it))
+    };
+    // Workers come in hundreds, and each would otherwise read the whole inventory.
+    if !machine.control_plane {
+        let mut some = Object::<SshHost>::sample(&this.spec.host_selector, 16)?.into_iter();
+        if let Some(host) = some.find(|host| suits(&this.spec, machine, host) && is_free(host) && !is_endpoint(host)) {
+            return Ok(host);
+        }
+    }
+
+    let mut hosts = Object::<SshHost>::list(&this.spec.host_selector)?;
+    hosts.retain(|host| suits(&this.spec, machine, host));
+    let is_wanted = |host: &Object<SshHost>| {
+        let is_awaited = !machine.cluster.control_plane_initialized && host.state.as_ref().is_none_or(|it| it.released);
+        is_endpoint(host) && (is_free(host) || is_awaited)
+    };
+    if machine.control_plane && hosts.iter().any(is_wanted) {
+        hosts.retain(is_endpoint);
+    } else if hosts.iter().any(|host| is_free(host) && !is_endpoint(host)) {
+        hosts.retain(|host| !is_endpoint(host));
+    }
+    let free: Vec<usize> = (0..hosts.len()).filter(|&index| is_free(&hosts[index])).collect();
+    if free.is_empty() {
+        let role = if machine.control_plane { Role::ControlPlane } else { Role::Worker };
+        this.status.awaits = Some(Awaited { role, failure_domain: machine.failure_domain.clone() });
+        return Err(no_free_host(&hosts, machine));
+    }
+    Ok(hosts.swap_remove(free[(number % free.len() as u64) as usize]))
 }
 
 fn suits(spec: &SshMachine, machine: &Machine, host: &Object<SshHost>) -> bool {

@@ -73,6 +73,10 @@ fn step<K: Kind<Status = Status, State = Value>>(this: &mut Object<K>, words: &[
         "commit" => json!(this.commit(Some(words[1].clone()))?),
         "get" => Object::<ProbeEntry>::get(word(1))?.is_some().into(),
         "list" => Object::<ProbeEntry>::list(&Selector::default())?.into_iter().map(|entry| entry.name).collect(),
+        "sample" => {
+            let some = Object::<ProbeEntry>::sample(&Selector::default(), number(1) as u32)?;
+            some.into_iter().map(|entry| entry.name).collect()
+        }
         "get-foreign" => Object::<Foreign>::get(word(1))?.is_some().into(),
         "describe" => json!(secret::describe(word(1))?),
         "secret" => secret::read(word(1), word(2))?.len().into(),

@@ -34,7 +34,7 @@ pub fn creation(api: &Api, kind: &str, name: &str, fields: Value) -> (Method, St
 
 /// Cluster `c` as core leaves it once its infrastructure is there, and the Secret `bootstrap`.
 pub fn cluster(world: &World, kind: &str, bootstrap_data: &str) {
-    let mut spec = json!({"controlPlaneEndpoint": {"host": "127.0.0.1", "port": 9}});
+    let mut spec = json!({"controlPlaneEndpoint": {"host": "127.0.0.2", "port": 9}});
     let provisioned = json!({"status": {"initialization": {"provisioned": true}}});
     world.create(
         kind,
