@@ -160,21 +160,12 @@ spec:
         any_errors_fatal: true
         tasks:
           - ansible.builtin.import_tasks: programs.yml
-          # The host before may be a control plane, whose Pods can restart some seconds after its kubelet.
           - name: Run kubeadm upgrade
             ansible.builtin.command:
               argv: "{{ ['kubeadm', 'upgrade'] + (['apply', '--yes', capw_version] if inventory_hostname == first else ['node']) }}"
-            register: upgraded
-            until: upgraded.rc == 0
-            retries: 5
-            delay: 20
           - name: Drain the Node
             ansible.builtin.command: "{{ kubectl }} drain {{ inventory_hostname }} --ignore-daemonsets --delete-emptydir-data --force --timeout 5m"
             delegate_to: "{{ first }}"
-            register: drained
-            until: drained.rc == 0
-            retries: 5
-            delay: 20
           - name: Restart the kubelet
             ansible.builtin.systemd: {name: kubelet, state: restarted}
           - name: Let the Node take Pods again
@@ -185,4 +176,16 @@ spec:
             register: back
             until: back.rc == 0
             retries: 20
+            delay: 3
+          # A kubelet of a new minor version replaces the static Pods, some seconds after it has started.
+          - name: Wait for a steady API server
+            when: "'control_plane' in group_names"
+            ansible.builtin.shell: |
+              for _ in $(seq 15); do
+                {{ kubectl }} --server https://localhost:{{ capw_api_port }} --tls-server-name kubernetes --request-timeout 5s get --raw /readyz || exit
+                sleep 1
+              done
+            register: steady
+            until: steady.rc == 0
+            retries: 60
             delay: 3

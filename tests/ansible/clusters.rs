@@ -20,6 +20,7 @@ fn upgrade_and_scale(world: &World, workload: &Api) {
     let is_new = |it: &Value| [&it["spec"]["version"], &it["status"]["nodeInfo"]["kubeletVersion"]] == ["v1.34.3"; 2];
     world.machines_until(|all| all.iter().all(is_new));
     assert_eq!(uids(), before);
+    assert!(!world.log().contains("RunFailed"), "a run took a second attempt");
     assert_mentions(&workload.send(http::Method::GET, "/version", None).unwrap().to_string(), &["v1.34.3"]);
 
     scale(world, CONTROL_PLANE, 2);
