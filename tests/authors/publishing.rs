@@ -39,6 +39,8 @@ fn install_shows_the_permissions_says_why_not_and_remove_warns_of_objects() {
     project.plugin("build").text();
     project.managing(&world, "install mine.wasm --yes").text();
     world.says("MineMachine", "mine", "PluginCrashed");
+    // The log has it after the status does, and before the Event.
+    world.event("mine", "PluginCrashed");
     let logged = world.log().lines().find(|line| line.contains("on purpose")).unwrap().to_owned();
     assert_mentions(&logged, &["plugin=\"mine\"", &format!("object={}/mine", world.namespace), "src/lib.rs:"]);
 
